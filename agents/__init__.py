@@ -1,0 +1,1 @@
+"""Players: the classic search, learned agents, and the specs that name them."""

@@ -1,0 +1,1 @@
+"""The `tafl` command. It parses, calls and prints."""

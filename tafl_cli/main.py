@@ -1,0 +1,43 @@
+"""The entry point: finds the commands, and turns bad input into one clear message."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from tafl_cli import commands
+
+BAD_INPUT = 2
+FAILED = 1
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    @app.callback()
+    def tafl() -> None:
+        """Train tafl agents, study the balance of rule variants, and play."""
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}")
+        app.command()(getattr(command, module.name))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        build_app()(arguments, prog_name="tafl")
+    except (ValueError, OSError) as error:
+        from tafl_env import InputError
+
+        if not isinstance(error, InputError | OSError):
+            raise
+        print(f"tafl: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)

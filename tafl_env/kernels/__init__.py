@@ -1,0 +1,1 @@
+"""The compiled rules engine. Internal: kernels trust their input, and `Game` checks it."""

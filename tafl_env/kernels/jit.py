@@ -1,0 +1,106 @@
+"""The `kernel` decorator: Numba compilation with a cache that sees every source edit."""
+
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import config, event, types
+from numba.core.dispatcher import Dispatcher
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Kernel folders in import order. A kernel may call its own folder and those before it.
+_LAYERS = ("tafl_env", "agents", "training")
+_ROOT = Path(__file__).parents[2]
+_KERNELS: set[Dispatcher] = set()
+
+
+@cache
+def _cache_folder(package: str) -> str | None:
+    """A writable folder named after all the source that `package`'s kernels can reach.
+
+    Numba keys its cache on one file, so alone it would miss an edit to a callee elsewhere.
+    """
+    digest = hashlib.sha256(f"{numba.__version__} {config.BOUNDSCHECK}".encode())
+    for layer in _LAYERS[: _LAYERS.index(package) + 1]:
+        for source in sorted((_ROOT / layer / "kernels").glob("*.py")):
+            digest.update(source.read_bytes())
+    preferred = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("tafl-rl", appauthor=False)
+    for base in (Path(preferred), Path(__file__).parent / "__pycache__"):
+        folder = base / f"{package}-{digest.hexdigest()[:16]}"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return str(folder)
+    return None
+
+
+def _widen(argument: Any) -> Any:
+    argument = types.unliteral(argument)
+    if isinstance(argument, types.Integer):
+        return types.int64
+    return types.float64 if isinstance(argument, types.Float) else argument
+
+
+def _compile(function: F, **options: bool) -> F:
+    folder = _cache_folder(function.__module__.partition(".")[0])
+    previous, config.CACHE_DIR = config.CACHE_DIR, folder
+    try:
+        # Kernels never allocate, so they run without Numba's reference counting.
+        dispatcher = numba.njit(
+            cache=folder is not None,
+            nogil=True,
+            error_model="numpy",
+            no_cfunc_wrapper=True,
+            _nrt=False,
+            **options,
+        )(function)
+    finally:
+        config.CACHE_DIR = previous
+    if isinstance(dispatcher, Dispatcher):
+        # One machine-code version per kernel, not one per literal and integer width.
+        resolve = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda args, kws: resolve([_widen(a) for a in args], kws)
+        _KERNELS.add(dispatcher)
+    return cast(F, dispatcher)
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on first use. It releases the GIL and may not allocate."""
+    return _compile(function)
+
+
+def inline(function: F) -> F:
+    """A small kernel that is merged into its callers."""
+    return _compile(function, forceinline=True)
+
+
+def vectorised(function: F) -> F:
+    """A kernel whose floating-point sums may be reordered, so that they use SIMD."""
+    return _compile(function, fastmath=True)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    shown = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        if not self.shown and compiling.data["dispatcher"] in _KERNELS:
+            self.shown = True
+            print("Compiling tafl kernels; later runs reuse them.", file=sys.stderr, flush=True)
+
+    def on_end(self, compiling: event.Event) -> None:
+        """Nothing to add when it ends."""
+
+
+event.register("numba:compile", _CompileNotice())
