@@ -11,7 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import config, event, types
-from numba.core.dispatcher import Dispatcher
+from numba.core.types.misc import unliteral
+from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -19,7 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Kernel folders in import order. A kernel may call its own folder and those before it.
 _LAYERS = ("tafl_env", "agents", "training")
 _ROOT = Path(__file__).parents[2]
-_KERNELS: set[Dispatcher] = set()
+_KERNELS: set[Any] = set()
 
 
 @cache
@@ -45,7 +46,7 @@ def _cache_folder(package: str) -> str | None:
 
 
 def _widen(argument: Any) -> Any:
-    argument = types.unliteral(argument)
+    argument = unliteral(argument)
     if isinstance(argument, types.Integer):
         return types.int64
     return types.float64 if isinstance(argument, types.Float) else argument
@@ -56,7 +57,7 @@ def _compile(function: F, **options: bool) -> F:
     previous, config.CACHE_DIR = config.CACHE_DIR, folder
     try:
         # Kernels never allocate, so they run without Numba's reference counting.
-        dispatcher = numba.njit(
+        dispatcher: Any = numba.njit(
             cache=folder is not None,
             nogil=True,
             error_model="numpy",
@@ -66,7 +67,7 @@ def _compile(function: F, **options: bool) -> F:
         )(function)
     finally:
         config.CACHE_DIR = previous
-    if isinstance(dispatcher, Dispatcher):
+    if is_jitted(dispatcher):
         # One machine-code version per kernel, not one per literal and integer width.
         resolve = dispatcher.get_call_template
         dispatcher.get_call_template = lambda args, kws: resolve([_widen(a) for a in args], kws)
