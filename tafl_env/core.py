@@ -78,7 +78,7 @@ _SQUARE = "[a-z][0-9]{1,2}"
 # Also OpenTafl's full form, with a piece letter, captures and a closing sign: "Ke5-e1xd1/f1-".
 _MOVE = re.compile(
     rf"[kt]?({_SQUARE}) ?[-\u2013 ]? ?({_SQUARE})(?:x[kt]?{_SQUARE}(?:[x/][kt]?{_SQUARE})*)?"
-    r"(?:\+\+?|--?)?"
+    r"(?:\+\+?|--?)?[!?]{0,2}"
 )
 
 

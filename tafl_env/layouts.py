@@ -50,12 +50,14 @@ def parse_board(text: str) -> Grid:
         raise NotationError(f"the board is too long: the limit is {MAX_SIZE}x{MAX_SIZE} squares")
     if "/" in text:
         rows = "".join(text.split()).strip("/").split("/")
-        return _grid([re.sub("[0-9]{1,2}", lambda run: "." * int(run[0]), row) for row in rows])
+        if run := re.search("[0-9]{3,}", "/".join(rows)):
+            raise NotationError(f"the position has a run of {shorten(run[0])} empty squares")
+        return _grid([re.sub("[0-9]+", lambda run: "." * int(run[0]), row) for row in rows])
     rows = ["".join(line.split()) for line in text.splitlines() if line.strip()]
     if len(rows) < 2:
         raise NotationError(f"{shorten(text)} is not a position record such as /3t3/3t3/.../")
     # Coordinates, as `draw_board` prints them, are optional.
-    rows = [row.strip("0123456789") for row in rows if not row.startswith("abcde")]
+    rows = [row.strip("0123456789") for row in rows if not row.lower().startswith("abcde")]
     return _grid([row.translate(_DIAGRAM_LETTERS) for row in reversed(rows)])
 
 

@@ -157,20 +157,11 @@ def _write_zone(key: str, zone: Zone, size: int) -> list[str]:
     return entries
 
 
-def _only_king_occupies(zone: Zone, rules: Switches) -> bool:
-    """Whether the zone is a goal that no soldier can stand on, so occupying it ends the game."""
-    grid = parse_board(rules.layout)
-    return (
-        zone is rules.corners
-        and rules.goal == "corner"
-        and set(zone.may_stop) <= {"king"}
-        and not any(grid[square.rank, square.file] for square in zone.locate(rules.size))
-    )
-
-
 def write_rules_nearly(rules: Switches) -> tuple[str, list[str]]:
     """The nearest rules string, and the switches whose values it fails to express."""
     lost = [key for key, value in _IMPLIED.items() if getattr(rules, key) != value]
+    if rules.repetition == "ignored" and "repetition_count" in lost:
+        lost.remove("repetition_count")
     name = re.sub(r"[^A-Za-z0-9().-]+", "_", rules.name)
     entries = [f"dim:{rules.size}", f"name:{name}"]
     for key, (switch, default, meanings) in _CHOICES.items():
@@ -187,25 +178,25 @@ def write_rules_nearly(rules: Switches) -> tuple[str, list[str]]:
         entries.append("spd:" + ",".join(str(min(n, rules.size) or -1) for n in ranges))
     camps = [zone for _, zone in sorted(rules.camps.items()) if zone.squares]
     if len(camps) > 2:
-        lost.append("camps")
+        lost.append("more than two camps")
         camps = []
     keys = ["dfor"] if list(rules.camps) == ["defenders"] else ["afor", "dfor"]
     zones = {"cen": rules.throne, "cor": rules.corners} | dict(zip(keys, camps, strict=False))
     for key, zone in zones.items():
         entries += _write_zone(key, zone, rules.size)
         differs = zone.squares and zone.hostile_empty != zone.hostile_occupied
-        if key != "cen" and differs and not _only_king_occupies(zone, rules):
+        if differs and key != "cen" and not (key == "cor" and rules.corners_stay_empty):
             lost.append(f"{'corners' if key == 'cor' else 'camps'}.hostile_occupied")
+    squares = [square for zone in zones.values() for square in zone.locate(rules.size)]
+    if len(set(squares)) < len(squares):  # OpenTafl gives a square one kind only
+        lost.append("an overlap of throne, corners or camps")
     return " ".join([*entries, f"start:{rules.layout}"]), lost
 
 
 def write_rules(rules: Switches) -> str:
     text, lost = write_rules_nearly(rules)
     if lost:
-        values = (
-            f"{key} = {getattr(rules, key)}" if key in vars(rules) and key != "camps" else key
-            for key in lost
-        )
+        values = (f"{k} = {getattr(rules, k)}".lower() if k in vars(rules) else k for k in lost)
         raise RulesError(
             f"{rules.name} has no OpenTafl rules string, because of {', '.join(values)}"
         )

@@ -13,11 +13,11 @@ from typing import Any
 from tafl_env import opentafl
 from tafl_env.core import REASONS, SIDES
 from tafl_env.errors import InputError, RulesError
-from tafl_env.files import CONFIGS
+from tafl_env.files import CONFIGS, read_text
 from tafl_env.kernels import state
 from tafl_env.kernels.play import set_up
 from tafl_env.layouts import parse_board
-from tafl_env.settings import merge, read_toml, shorten, suggestion, validate
+from tafl_env.settings import MAX_FILE_BYTES, merge, read_toml, shorten, suggestion, validate
 from tafl_env.switches import PIECE_NAMES, Switches, Zone
 from tafl_env.symmetry import symmetries_of
 from tafl_env.tables import build_tables
@@ -52,6 +52,9 @@ def _read_variant(source: str, folder: Path, chain: tuple[Path, ...] = ()) -> di
             raise RulesError(f"no variant {shorten(source)}; {suggestion(name, variant_names())}")
     if path.resolve() in chain or len(chain) > _MAX_EXTENDS:
         raise RulesError(f"{path} extends itself, or a chain of more than {_MAX_EXTENDS} files")
+    text = read_text(path, MAX_FILE_BYTES)
+    if text.lstrip().lower().startswith("dim:"):
+        return merge(_as_data(Switches()), opentafl.parse_rules(text))
     data = read_toml(path, VARIANT_FORMAT)
     if not data:
         raise RulesError(f"{path} holds no settings")
@@ -63,7 +66,8 @@ def _read_variant(source: str, folder: Path, chain: tuple[Path, ...] = ()) -> di
 
 
 @lru_cache(maxsize=64)
-def _tables_of(rules: "Rules") -> state.Tables:
+def _tables_of(rules: "Rules", corners: Zone) -> state.Tables:
+    """Equal rules share tables, unless their corners would treat a set-up position differently."""
     return build_tables(rules)
 
 
@@ -105,7 +109,7 @@ class Rules(Switches):
         """Every switch, as plain JSON or TOML data."""
         return _as_data(self)
 
-    def replace(self, **changes: Any) -> "Rules":
+    def replace(self, /, **changes: Any) -> "Rules":
         """A copy with some switches changed. A zone takes a dict of the keys to change."""
         plain = {k: vars(v) if isinstance(v, Zone) else v for k, v in changes.items()}
         try:
@@ -132,9 +136,12 @@ class Rules(Switches):
                 del data[f"{piece}_range"]
         # Leaving the defaults out keeps old hashes valid when a switch is added.
         essence = {key: value for key, value in data.items() if value != defaults[key]}
+        zones = self.zones
+        if self.corners_stay_empty:
+            zones["corners"] = dataclasses.replace(self.corners, hostile_occupied=())
         essence["zones"] = sorted(
             json.dumps([key.partition(".")[0], vars(zone) | {"squares": squares}], sort_keys=True)
-            for key, zone in self.zones.items()
+            for key, zone in zones.items()
             if (squares := zone.locate(self.size))
         )
         return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()[:16]
@@ -152,7 +159,7 @@ class Rules(Switches):
                     raise RulesError(f"{key}: {square} is off the {self.size}x{self.size} board")
         if self.goal == "corner" and not self.corners.squares:
             raise RulesError("the goal is a corner, but corners.squares is empty")
-        return _tables_of(self)
+        return _tables_of(self, self.corners)
 
     @cached_property
     def _start(self) -> state.Position:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from tafl_env.core import Side, Square
 from tafl_env.kernels.state import PLY_LIMIT
-from tafl_env.layouts import resolve_layout
+from tafl_env.layouts import parse_board, resolve_layout
 from tafl_env.settings import CHECKED, shorten, suggestion
 
 PIECE_NAMES = ("attacker", "defender", "king")
@@ -137,6 +137,14 @@ class Switches:
     def size(self) -> int:
         """The number of squares along a side of the board."""
         return self.layout.count("/") - 1
+
+    @property
+    def corners_stay_empty(self) -> bool:
+        """Whether no piece can stand on a corner while the game goes on."""
+        if self.goal != "corner" or not set(self.corners.may_stop) <= {"king"}:
+            return False
+        grid = parse_board(self.layout)
+        return not any(grid[rank, file] for file, rank in self.corners.locate(self.size))
 
     @property
     def zones(self) -> dict[str, Zone]:
