@@ -10,6 +10,10 @@ class AgentError(InputError):
     """An agent's spec or model is wrong, or the agent misbehaved."""
 
 
+class ForfeitError(AgentError):
+    """An outside program hung, died or moved illegally, and so loses the game."""
+
+
 @dataclass(frozen=True)
 class Candidate:
     """A move that an agent considered."""

@@ -1,6 +1,8 @@
 """Arguments and output that several commands share."""
 
 import json
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -29,6 +31,15 @@ def load_rules(variant: str, changes: list[str] | None) -> "Rules":
 
     rules = Rules.load(variant)
     return rules.replace(**parse_assignments(changes)) if changes else rules
+
+
+def check_writable(path: Path) -> None:
+    """Refuse an output file before the work that fills it, and not after."""
+    from tafl_env import InputError
+
+    folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
+    if os.path.isdir(path) or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"cannot write a file at {path}")
 
 
 def report(data: dict[str, Any], text: str, as_json: bool) -> None:

@@ -1,0 +1,326 @@
+"""Principal-variation search with iterative deepening, for either evaluation.
+
+Numba compiles a recursive call once for each literal argument, so those go through `np.int64`.
+"""
+
+import math
+
+from agents.kernels.classic import classic_score
+from agents.kernels.interrupt import is_interrupted
+from agents.kernels.ordering import FORCING, learn_from_cutoff, order_moves, pick_move
+from agents.kernels.search_state import (
+    DECIDED,
+    EXACT,
+    INFINITY,
+    LOWER,
+    MAX_PLY,
+    SCORE_SCALE,
+    UPPER,
+    WIN,
+    Search,
+    Table,
+    entry_for,
+    score_from,
+    store,
+)
+from agents.kernels.sparse import Network, network_logit
+from agents.kernels.tactics import generate_replies, is_threatened, king_outlook
+from tafl_env.kernels.bits import next_random, next_uniform
+from tafl_env.kernels.board import soldier_of
+from tafl_env.kernels.jit import inline, kernel
+from tafl_env.kernels.movegen import generate_moves, is_legal
+from tafl_env.kernels.play import (
+    judge,
+    make_move,
+    make_pass,
+    unmake_move,
+    unmake_pass,
+)
+from tafl_env.kernels.state import (
+    DEFENDERS,
+    NO_MOVE,
+    NOBODY,
+    ONGOING,
+    Position,
+    Tables,
+)
+from tafl_env.kernels.threats import generate_sandwiches, sandwich_squares, winning_move
+
+_OPEN = INFINITY + 1  # not a score: the position needs a search
+_QUIESCENCE_PLIES = 8
+_PRUNING_DEPTH = 5  # margins and move budgets apply up to this depth
+_PASS_SOLDIERS = 3  # with fewer, having to move can be the very trouble
+
+
+@inline
+def _result(position: Position, winner: int, ply: int) -> int:
+    if winner == NOBODY:
+        return 0
+    return WIN - ply if winner == position.turn else ply - WIN
+
+
+@kernel
+def _settled_score(search: Search, position: Position, tables: Tables, ply: int) -> int:
+    """Count a node, and score it if the game is over or is won in one. Otherwise `_OPEN`."""
+    search.nodes += 1
+    if search.depth > 1 and (search.nodes >= search.max_nodes or is_interrupted(search)):
+        search.aborted = True
+        return 0
+    judge(position, tables)
+    if position.ending != ONGOING:
+        return _result(position, position.winner, ply)
+    if winning_move(position, tables) != NO_MOVE:
+        return WIN - ply - 1
+    # A cycle inside the search can be gone round again, so it scores as its last lap would.
+    for earlier in range(
+        position.ply - 4, max(position.ply - position.quiet - 1, search.root_ply), -2
+    ):
+        if position.history[earlier].key == position.key:
+            return _result(position, tables.repetition_winner[position.turn ^ 1], ply + 8)
+    return _OPEN
+
+
+@kernel
+def _evaluate(search: Search, network: Network, position: Position, tables: Tables) -> int:
+    if search.learned:
+        score = int(network_logit(network, position, tables) * SCORE_SCALE)
+    else:
+        score = classic_score(search.classic, position, tables)
+    return min(max(score, -DECIDED // 2), DECIDED // 2)
+
+
+@kernel
+def _quiesce(
+    search: Search,
+    network: Network,
+    position: Position,
+    tables: Tables,
+    left: int,
+    alpha: int,
+    beta: int,
+) -> int:
+    """Follow captures, the king's forks and forced replies, for `left` plies at most."""
+    ply = position.ply - search.root_ply
+    best = _settled_score(search, position, tables, ply)
+    if best != _OPEN:
+        return best
+    if left == 0 or ply >= MAX_PLY:
+        return _evaluate(search, network, position, tables)
+    frame = search.frames[ply]
+    found = frame.found
+    if is_threatened(position, tables):
+        best = ply + 2 - WIN
+        generate_replies(position, tables, found)
+    else:
+        best = _evaluate(search, network, position, tables)
+        if best >= beta:
+            return best
+        sandwich_squares(position, tables, position.turn, frame.sandwiches)
+        generate_sandwiches(position, tables, frame.sandwiches, found)
+        fork = king_outlook(position, tables)[2] if position.turn == DEFENDERS else NO_MOVE
+        if fork != NO_MOVE:
+            found.moves[found.count] = found.moves[0]
+            found.moves[0] = fork
+            found.count += 1
+    for index in range(found.count):
+        make_move(position, tables, found.moves[index])
+        score = -_quiesce(search, network, position, tables, left - 1, -beta, -max(alpha, best))
+        unmake_move(position, tables)
+        best = max(best, score)
+        if best >= beta or search.aborted:
+            break
+    return best
+
+
+@inline
+def _reduction(search: Search, depth: int, tried: int) -> int:
+    plies = 0.5 + math.log(depth) * math.log(tried) * search.reduction / 100
+    return min(int(plies), depth - 1)
+
+
+@kernel
+def _was_calm(position: Position, tables: Tables) -> bool:
+    """Whether the last move neither captured, nor ended the game, nor threatens to."""
+    return position.quiet > 0 and position.ending == ONGOING and not is_threatened(position, tables)
+
+
+@inline
+def _may_pass(position: Position) -> bool:
+    after_pass = position.history[position.ply - 1].move == NO_MOVE
+    return not after_pass and position.counts[soldier_of(position.turn)] >= _PASS_SOLDIERS
+
+
+@kernel
+def _search(
+    search: Search,
+    network: Network,
+    table: Table,
+    position: Position,
+    tables: Tables,
+    depth: int,
+    alpha: int,
+    beta: int,
+) -> int:
+    ply = position.ply - search.root_ply
+    if depth <= 0 or ply >= MAX_PLY:
+        return _quiesce(search, network, position, tables, _QUIESCENCE_PLIES, alpha, beta)
+    best = _settled_score(search, position, tables, ply)
+    if best != _OPEN:
+        return best
+    principal = beta - alpha > 1
+    key, entry = position.key, entry_for(table, position.key)
+    hint = NO_MOVE
+    if entry.key == key:
+        score = score_from(entry, ply)
+        if (
+            not principal
+            and entry.depth >= depth
+            and entry.bound & (LOWER if score >= beta else UPPER)
+        ):
+            return score
+        if entry.move != NO_MOVE and is_legal(position, tables, entry.move):
+            hint = entry.move
+
+    threatened = is_threatened(position, tables)
+    standing = _evaluate(search, network, position, tables)
+    calm = not principal and not threatened and abs(beta) < DECIDED
+    if calm and depth <= _PRUNING_DEPTH and standing - search.standing_margin * depth >= beta:
+        return standing
+    fresh = hint == NO_MOVE  # whether the network still holds this position
+    if calm and depth >= 2 and standing >= beta and _may_pass(position):
+        make_pass(position, tables)
+        shallow = depth - 3 - depth // 4
+        score = -_search(search, network, table, position, tables, shallow, -beta, 1 - beta)
+        unmake_pass(position)
+        if score >= beta:
+            return beta if score >= DECIDED else score
+        fresh = False
+
+    frame = search.frames[ply]
+    below = (
+        depth if threatened and ply + depth < search.depth + search.extension_plies else depth - 1
+    )
+    budget = search.move_budget * (1 + depth * depth) // 2
+    hopeless = standing + search.futility_margin * depth <= alpha
+    best, best_move, bound, tried = ply + 2 - WIN, NO_MOVE, UPPER, 0
+    # Index -1 is the table's move, which often saves generating the rest.
+    index = -1 if hint != NO_MOVE else 0
+    while True:
+        if index == 0:
+            if threatened:
+                generate_replies(position, tables, frame.found)
+            else:
+                generate_moves(position, tables, frame.found)
+            by_policy = search.learned and depth >= search.policy_depth and not (calm and hopeless)
+            if by_policy and not fresh:
+                _evaluate(search, network, position, tables)
+            order_moves(search, network, position, tables, frame, by_policy)
+        if index >= 0 and index == frame.found.count:
+            break
+        move = hint if index < 0 else pick_move(frame, index)
+        quiet = index >= 0 and frame.order[index] < FORCING and not threatened
+        index += 1
+        if index > 0 and move == hint:
+            continue
+        if quiet and calm and depth <= _PRUNING_DEPTH and (hopeless or tried >= budget):
+            if tried == 0 or (hopeless and best > -DECIDED):
+                best = max(best, standing)
+            if best > -DECIDED:
+                break
+        make_move(position, tables, move)
+        captured = position.quiet == 0
+        tried += 1
+        score = INFINITY
+        if tried > 1:
+            reduction = 0
+            if quiet and depth >= 2 and _was_calm(position, tables):
+                reduction = max(_reduction(search, depth, tried) - principal, 0)
+            shallow = below - reduction
+            score = -_search(search, network, table, position, tables, shallow, -alpha - 1, -alpha)
+            if score > alpha and reduction:
+                score = -_search(
+                    search, network, table, position, tables, below, -alpha - 1, -alpha
+                )
+        if tried == 1 or alpha < score < beta:
+            score = -_search(search, network, table, position, tables, below, -beta, -alpha)
+        unmake_move(position, tables)
+        if search.aborted:
+            return 0
+        best = max(best, score)
+        if score > alpha:
+            alpha, best_move, bound = score, move, EXACT
+            if score >= beta:
+                bound = LOWER
+                if not captured:
+                    learn_from_cutoff(search, position, frame, move, max(index - 1, 0), depth)
+                break
+    store(entry, key, best_move, best, depth, bound, ply)
+    return best
+
+
+@kernel
+def prepare_root(search: Search, network: Network, position: Position, tables: Tables) -> int:
+    """List and count the moves of an unfinished position: best guess first, ties by the seed."""
+    frame = search.frames[0]
+    moves, count = frame.found.moves, generate_moves(position, tables, frame.found)
+    for index in range(count):
+        other = next_random(search) % (index + 1)
+        moves[index], moves[other] = moves[other], moves[index]
+        search.bonuses[index] = int(-search.noise * math.log(-math.log(next_uniform(search))))
+    _evaluate(search, network, position, tables)
+    order_moves(search, network, position, tables, frame, search.learned)
+    for index in range(count):
+        pick_move(frame, index)
+    return count
+
+
+@inline
+def _promote(search: Search, index: int, first: int) -> None:
+    moves, bonuses = search.frames[0].found.moves, search.bonuses
+    for place in range(index, first, -1):
+        moves[place], moves[place - 1] = moves[place - 1], moves[place]
+        bonuses[place], bonuses[place - 1] = bonuses[place - 1], bonuses[place]
+
+
+@kernel
+def _search_iteration(
+    search: Search, network: Network, table: Table, position: Position, tables: Tables, first: int
+) -> None:
+    found, below = search.frames[0].found, search.depth - 1
+    best = -INFINITY  # with the move's bonus, unless the game is decided
+    for index in range(first, found.count):
+        bonus = search.bonuses[index]
+        alpha = best if abs(best) >= DECIDED else best - bonus
+        make_move(position, tables, found.moves[index])
+        score = INFINITY
+        if index > first:
+            reduction = 0
+            if _was_calm(position, tables):
+                reduction = max(_reduction(search, search.depth, index - first) - 1, 0)
+            shallow = below - reduction
+            score = -_search(search, network, table, position, tables, shallow, -alpha - 1, -alpha)
+        if score > alpha:
+            score = -_search(search, network, table, position, tables, below, -INFINITY, -alpha)
+        unmake_move(position, tables)
+        if search.aborted:
+            return
+        if score > alpha:
+            best = score if abs(score) >= DECIDED else score + bonus
+            search.best_move, search.best_score = found.moves[index], score
+            _promote(search, index, first)
+
+
+@kernel
+def search_root(
+    search: Search, network: Network, table: Table, position: Position, tables: Tables, first: int
+) -> None:
+    """Find the best of the prepared moves from index `first` on, and bring it to that index.
+
+    Depth 1 always completes, whatever the limits.
+    """
+    search.nodes, search.aborted, search.root_ply = 0, False, position.ply
+    for depth in range(1, search.max_depth + 1):
+        search.depth = depth
+        _search_iteration(search, network, table, position, tables, first)
+        if search.aborted or WIN - abs(search.best_score) <= depth:
+            break

@@ -1,0 +1,75 @@
+"""Feeding the tree search: with the sparse network in place, or with a batch from outside."""
+
+import math
+from typing import Any
+
+from agents.kernels.interrupt import is_interrupted
+from agents.kernels.sparse import Network, move_logits, network_logit
+from agents.kernels.tree import (
+    FINISHED,
+    NEEDS_PRIORS,
+    Edges,
+    Nodes,
+    Tree,
+    back_up,
+    descend,
+    expand,
+    is_finished,
+    list_leaf_moves,
+)
+from tafl_env.kernels.encoding import action_of, write_observation
+from tafl_env.kernels.jit import inline, kernel
+from tafl_env.kernels.state import Position, Tables
+
+
+@inline
+def _goes_on(tree: Tree, nodes: Nodes, edges: Edges) -> bool:
+    """An interrupted search still runs until the root has its moves."""
+    stopped = is_interrupted(tree) and nodes[tree.root].edge_count > 0
+    return tree.depth > 0 or not (stopped or is_finished(tree, nodes, edges))
+
+
+@kernel
+def run_sparse(
+    tree: Tree, nodes: Nodes, edges: Edges, network: Network, position: Position, tables: Tables
+) -> None:
+    """A whole search. Most leaves are never seen again, so priors wait for a second visit."""
+    while _goes_on(tree, nodes, edges):
+        need = descend(tree, nodes, edges, position, tables)
+        if need == FINISHED:
+            continue
+        logit = network_logit(network, position, tables)
+        if need == NEEDS_PRIORS:
+            list_leaf_moves(tree, position, tables)
+            move_logits(network, position, tables, tree.found, tree.logits)
+            expand(tree, nodes, edges)
+        else:
+            back_up(tree, nodes, edges, position, tables, math.tanh(logit))
+
+
+@kernel
+def observe_leaf(
+    tree: Tree, nodes: Nodes, edges: Edges, position: Position, tables: Tables, planes: Any
+) -> bool:
+    """Search on to the next leaf and write its observation. False when the search is over."""
+    while _goes_on(tree, nodes, edges):
+        if descend(tree, nodes, edges, position, tables) != FINISHED:
+            write_observation(position, tables, planes)
+            return True
+    return False
+
+
+@kernel
+def answer_leaf(
+    tree: Tree,
+    nodes: Nodes,
+    edges: Edges,
+    position: Position,
+    tables: Tables,
+    action_logits: Any,
+    logit: float,
+) -> None:
+    for index in range(list_leaf_moves(tree, position, tables)):
+        tree.logits[index] = action_logits[action_of(tree.found.moves[index], tables.size)]
+    expand(tree, nodes, edges)
+    back_up(tree, nodes, edges, position, tables, math.tanh(logit))

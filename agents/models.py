@@ -1,0 +1,168 @@
+"""Model files: reading, writing, and finding the right one for a variant."""
+
+import hashlib
+import json
+import os
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from agents.base import AgentError
+from agents.kernels.sparse import BLOCK, MAX_WIDTH
+from agents.networks.compiled import sparse_shapes
+from tafl_env import InputError, Rules
+from tafl_env.files import write_atomically
+from tafl_env.settings import check_format
+
+MODEL_FORMAT = 1
+MAX_MODEL_BYTES = 1 << 30
+MAX_BLOCKS, MAX_CHANNELS = 40, 512
+BEST_MODEL = "best.safetensors"
+SHIPPED = Path(__file__).parent / "shipped"
+_HEADER_KEY = "tafl-rl"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    family: str  # "sparse" or "residual"
+    architecture: dict[str, int]
+    size: int
+    fingerprint: str  # of the rules that it was trained for
+    rules: dict[str, Any]
+    search: str  # the one that plays it best: "alphabeta" or "mcts"
+    weights: dict[str, NDArray[Any]] = field(repr=False)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        header = {key: value for key, value in vars(self).items() if key != "weights"}
+        write_tensors(path, self.weights, header | {"format": MODEL_FORMAT})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Model":
+        """Read a model file, or a run folder's best model."""
+        path = Path(os.path.expanduser(path))
+        if os.path.isdir(path):
+            path /= BEST_MODEL
+        weights, header = read_tensors(path, MODEL_FORMAT)
+        try:
+            model = cls(weights=weights, **header)
+            intact = model._is_intact()
+        except (TypeError, KeyError, AttributeError):
+            intact = False
+        if not intact:
+            raise AgentError(f"{path} is damaged or no model: its contents do not fit together")
+        return model
+
+    def check_board(self, rules: Rules) -> None:
+        name, size = self.rules.get("name"), self.size
+        if size != rules.size:
+            raise AgentError(
+                f"the model is for the {size}x{size} board of {name},"
+                f" and {rules.name} is {rules.size}x{rules.size}"
+            )
+
+    def check_rules(self, rules: Rules) -> None:
+        """Refuse another board, and warn of other rules on the same one."""
+        self.check_board(rules)
+        if self.fingerprint != rules.fingerprint:
+            name = self.rules.get("name")
+            message = f"the model was trained for other rules ({name}), and may play these badly"
+            warnings.warn(message, stacklevel=2)
+
+    def _is_intact(self) -> bool:
+        numbers = [self.size, *self.architecture.values()]
+        if not all(type(number) is int for number in numbers) or "layout" not in self.rules:
+            return False
+        if self.family == "sparse":
+            width = self.architecture["width"]
+            shapes = {name: tensor.shape for name, tensor in self.weights.items()}
+            fits = width in range(BLOCK, MAX_WIDTH + 1, BLOCK)
+            fits = fits and shapes == sparse_shapes(self.size, width)
+        else:
+            fits = (
+                (self.family, self.search, len(self.architecture)) == ("residual", "mcts", 2)
+                and 0 < self.architecture["blocks"] <= MAX_BLOCKS
+                and 0 < self.architecture["channels"] <= MAX_CHANNELS
+            )
+        finite = all(np.isfinite(tensor).all() for tensor in self.weights.values())
+        return fits and finite and self.search in ("alphabeta", "mcts")
+
+
+def checksum(tensors: dict[str, NDArray[Any]]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].tobytes())
+    return digest.hexdigest()[:32]
+
+
+def write_tensors(
+    path: str | os.PathLike[str], tensors: dict[str, NDArray[Any]], header: dict[str, Any]
+) -> None:
+    """Write a safetensors file whose metadata holds `header` and a checksum."""
+    tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    metadata = {_HEADER_KEY: json.dumps(header | {"checksum": checksum(tensors)})}
+    write_atomically(path, safetensors.numpy.save(tensors, metadata))
+
+
+def read_tensors(
+    path: Path, newest_format: int, header_only: bool = False
+) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+    """The inverse of `write_tensors`. It checks the header's format and the checksum."""
+    if not os.path.isfile(path):
+        raise AgentError(f"no such file: {path}")
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise AgentError(f"{path} is larger than the limit of {MAX_MODEL_BYTES:,} bytes")
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            header = dict(json.loads(file.metadata()[_HEADER_KEY]))
+            names = [] if header_only else file.keys()
+            tensors = {name: file.get_tensor(name) for name in names}
+    except (safetensors.SafetensorError, OSError, ValueError, TypeError, KeyError) as error:
+        raise AgentError(f"{path} is damaged, or not a tafl-rl file: {error}") from None
+    check_format(header.pop("format", None), newest_format, path)
+    if header.pop("checksum", None) != checksum(tensors) and not header_only:
+        raise AgentError(f"{path} is damaged: its checksum does not match")
+    return tensors, header
+
+
+def _trained_for(rules: Rules, paths: list[Path]) -> list[Path]:
+    found = []
+    for path in paths:
+        try:
+            header = read_tensors(path, MODEL_FORMAT, header_only=True)[1]
+        except InputError:
+            continue
+        if header.get("fingerprint") == rules.fingerprint:
+            found.append(path)
+    return found
+
+
+def has_shipped_model(rules: Rules) -> bool:
+    return bool(_trained_for(rules, list(SHIPPED.glob("*.safetensors"))))
+
+
+def shipped_model(rules: Rules) -> Model:
+    paths = sorted(SHIPPED.glob("*.safetensors"))
+    for path in _trained_for(rules, paths):
+        return Model.load(path)
+    raise AgentError(
+        f"no shipped model has the rules of {rules.name} as given (there are models for"
+        f" {', '.join(path.stem for path in paths)}). Train one with `tafl train VARIANT`,"
+        " and name it as `trained:model=RUN_FOLDER`"
+    )
+
+
+def find_runs(rules: Rules, folder: Path = Path("runs")) -> list[Path]:
+    """The run folders in `folder` whose best model was trained for these rules."""
+    return [path.parent for path in _trained_for(rules, sorted(folder.glob(f"*/{BEST_MODEL}")))]
+
+
+def spec_for(path: str | os.PathLike[str]) -> str:
+    """The agent spec that plays a model file or a run folder at its best."""
+    return f"trained:model={os.fspath(path)}"

@@ -1,0 +1,1 @@
+"""The two network families. Only `compiled` can be imported without torch."""

@@ -1,0 +1,57 @@
+"""What the trainer needs of a network, and where torch runs it."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from agents.base import AgentError
+
+
+class PolicyValueNetwork(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        """A logit per position, whose tanh is its value, and one per move of `batch["owners"]`."""
+
+    @abstractmethod
+    def export_weights(self) -> dict[str, NDArray[np.float32]]:
+        """The tensors of a model file."""
+
+    @abstractmethod
+    def import_weights(self, weights: dict[str, NDArray[Any]]) -> None:
+        """The inverse of `export_weights`."""
+
+
+def of_side(both: Tensor, turn: Tensor) -> Tensor:
+    """Of each row, the first half where the attackers move, and else the second."""
+    attacking, defending = both.chunk(2, dim=1)
+    return torch.where(turn[:, None] == 0, attacking, defending)
+
+
+def sum_of(table: Tensor, indices: Tensor) -> Tensor:
+    """For each column of `indices`, the sum of the entries of `table` that it names."""
+    return table.gather(0, indices.flatten()).view_as(indices).sum(dim=0)
+
+
+def pick_device(name: str) -> torch.device:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        name = next(device for device, found in present.items() if found)
+    if not present[name]:
+        raise AgentError(f"device = {name!r}, but torch finds no such device here")
+    return torch.device(name)
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
+    """bfloat16 on an accelerator that has it. It has float32's range, so losses need no scaling."""
+    if device.type == "cpu" or (device.type == "cuda" and not torch.cuda.is_bf16_supported()):
+        return nullcontext()
+    return torch.autocast(device.type, torch.bfloat16)

@@ -1,0 +1,95 @@
+"""The residual convolutional network, with a policy head and a value head for each side."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from agents.base import AgentError
+from agents.models import Model
+from agents.networks.base import PolicyValueNetwork, mixed_precision, of_side, pick_device, sum_of
+from tafl_env.kernels.encoding import PLANES, TURN_PLANE
+
+_VALUE_UNITS = 64
+
+
+def _convolution(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs)
+    )
+
+
+class _Block(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first = _convolution(channels, channels)
+        self.second = _convolution(channels, channels)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return torch.relu(planes + self.second(torch.relu(self.first(planes))))
+
+
+class ResidualNetwork(PolicyValueNetwork):
+    """A move's logit adds what its origin says of its direction to what its target says."""
+
+    def __init__(self, size: int, blocks: int, channels: int) -> None:
+        super().__init__()
+        tower = (_Block(channels) for _ in range(blocks))
+        self.trunk = nn.Sequential(_convolution(PLANES, channels), nn.ReLU(), *tower)
+        self.policy = nn.Conv2d(channels, 2 * 8, 1)  # [side, origin or target, direction]
+        self.value = nn.Sequential(
+            nn.Linear(2 * channels, _VALUE_UNITS), nn.ReLU(), nn.Linear(_VALUE_UNITS, 2)
+        )
+        # For each action, where its two terms lie in a side's eight policy planes.
+        direction, distance, rank, file = np.indices((4, size - 1, size, size))
+        to_rank = (rank + (distance + 1) * np.array([1, 0, -1, 0])[direction]) % size
+        to_file = (file + (distance + 1) * np.array([0, 1, 0, -1])[direction]) % size
+        ends = [(direction * size + rank) * size + file]
+        ends.append(((4 + direction) * size + to_rank) * size + to_file)
+        self.ends: Tensor
+        self.register_buffer("ends", torch.tensor(np.array(ends)).flatten(1), persistent=False)
+
+    def heads(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        """The value logit and the flattened policy planes of the side to move."""
+        turn = planes[:, TURN_PLANE, 0, 0]
+        features = self.trunk(planes.contiguous(memory_format=torch.channels_last))
+        pooled = torch.cat([features.mean(dim=(2, 3)), features.amax(dim=(2, 3))], dim=1)
+        value = of_side(self.value(pooled), turn)
+        policy = of_side(self.policy(features).flatten(1), turn)
+        return value[:, 0], policy
+
+    def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        value, policy = self.heads(batch["planes"])
+        places = self.ends[:, batch["actions"]] + batch["owners"] * policy.shape[1]
+        return value, sum_of(policy.flatten(), places)
+
+    def export_weights(self) -> dict[str, NDArray[np.float32]]:
+        floats = {k: v for k, v in self.state_dict().items() if v.is_floating_point()}
+        return {name: tensor.cpu().numpy().copy() for name, tensor in floats.items()}
+
+    def import_weights(self, weights: dict[str, NDArray[Any]]) -> None:
+        shapes = {name: tensor.shape for name, tensor in self.export_weights().items()}
+        if shapes != {name: tensor.shape for name, tensor in weights.items()}:
+            raise AgentError("the model is damaged: its tensors do not fit its architecture")
+        self.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, strict=False)
+
+
+def make_predictor(
+    model: Model, device_name: str
+) -> Callable[[NDArray[np.float32]], tuple[NDArray[np.float32], NDArray[np.float32]]]:
+    """A function from a batch of observations to value logits and the logits of all actions."""
+    device = pick_device(device_name)
+    network = ResidualNetwork(model.size, **model.architecture)
+    network.import_weights(model.weights)
+    network.to(device).eval()
+
+    def predict(planes: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        with torch.inference_mode(), mixed_precision(device):
+            value, policy = network.heads(torch.from_numpy(planes).to(device))
+            actions = policy[:, network.ends[0]] + policy[:, network.ends[1]]
+        return value.float().cpu().numpy(), actions.float().cpu().numpy()
+
+    return predict

@@ -1,0 +1,65 @@
+"""Agents that do not search: the random one, and the wrapper around a user's own."""
+
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from agents.base import Agent, AgentError
+from tafl_env import Game, InputError, Move, Rules
+
+
+class RandomAgent(Agent):
+    def __init__(self, rules: Rules, seed: int = 0) -> None:
+        super().__init__(rules)
+        self.reset(seed)
+
+    def choose(self, game: Game) -> Move:
+        self._check(game)
+        moves = game.legal_moves()
+        return moves[self._random.integers(len(moves))]
+
+    def reset(self, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+
+
+def find_factory(target: str) -> Callable[[Rules, int], Any]:
+    """The function that `MODULE:FACTORY` names. The module may lie in the current folder."""
+    module_name, _, name = target.partition(":")
+    if not (name.isidentifier() and all(part.isidentifier() for part in module_name.split("."))):
+        raise AgentError(f"write a Python agent as python:MODULE:FACTORY, not python:{target}")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        factory = getattr(importlib.import_module(module_name), name, None)
+    except (ImportError, SyntaxError) as error:
+        raise AgentError(f"cannot import {module_name}: {error}") from None
+    if factory is None or not callable(factory):
+        raise AgentError(f"the module {module_name} has no function {name}")
+    return factory  # type: ignore[no-any-return, unused-ignore]
+
+
+class PythonAgent(Agent):
+    """A user's object with `choose(game)`. It gets a copy of the game, and its move is checked."""
+
+    def __init__(self, rules: Rules, seed: int, target: str) -> None:
+        super().__init__(rules)
+        self._target = target
+        self.reset(seed)
+
+    def choose(self, game: Game) -> Move:
+        self._check(game)
+        move = self._player.choose(game.copy())
+        try:
+            game._check(move)
+        except InputError as error:
+            raise AgentError(f"python:{self._target} chose a bad move: {error}") from None
+        return move if isinstance(move, Move) else Move.parse(move)
+
+    def reset(self, seed: int) -> None:
+        self._player = find_factory(self._target)(self.rules, seed)
+        if not callable(getattr(self._player, "choose", None)):
+            raise AgentError(f"python:{self._target} returned no object with choose(game)")

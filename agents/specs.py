@@ -1,0 +1,131 @@
+"""Agent specs: the strings that name an agent everywhere."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents.alphabeta import AlphaBeta, Easy
+from agents.base import Agent, AgentError
+from agents.kernels.search_state import MAX_DEPTH
+from agents.mcts import MAX_NODES, Mcts
+from agents.models import Model, shipped_model
+from agents.simple import PythonAgent, RandomAgent, find_factory
+from tafl_env import Game, Rules
+from tafl_env.settings import shorten, suggestion
+
+DEFAULT_SECONDS = 1.0
+SEED_MASK = 2**63 - 1
+_OPTIONS = {
+    "random": (),
+    "easy": (),
+    "normal": (),
+    "hard": (),
+    "alphabeta": ("model", "depth", "nodes", "time"),
+    "mcts": ("model", "sims", "time"),
+    "trained": ("model", "time", "depth", "nodes", "sims"),
+    "python": (),
+}
+# Each limit's type and highest value.
+_LIMITS: dict[str, tuple[type, float]] = {
+    "depth": (int, MAX_DEPTH),
+    "nodes": (int, 10**12),
+    "sims": (int, MAX_NODES),
+    "time": (float, 86_400),
+}
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A checked spec with its model loaded, so that a worker can build it without any file."""
+
+    text: str
+    kind: str  # "random", "easy", "alphabeta", "mcts" or "python"
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def build(self, rules: Rules, seed: int) -> Agent:
+        kinds: dict[str, Any] = {
+            "random": RandomAgent,
+            "easy": Easy,
+            "alphabeta": AlphaBeta,
+            "mcts": Mcts,
+            "python": PythonAgent,
+        }
+        agent: Agent = kinds[self.kind](rules, seed & SEED_MASK, **self.options)
+        return agent
+
+    def warm_up(self, rules: Rules) -> None:
+        """Compile what a match needs in this process, so that the workers do not each do it."""
+        AlphaBeta(rules, depth=1).choose(Game(rules))
+        if self.kind == "mcts":
+            Mcts(rules, model=self.options["model"], sims=1).choose(Game(rules))
+
+
+def _read_limit(key: str, text: str) -> float:
+    kind, highest = _LIMITS[key]
+    try:
+        value = float(text)
+    except ValueError:
+        value = 0
+    if not (0 < value <= highest and kind(value) == value):
+        whole = "a whole number" if kind is int else "a number of seconds"
+        raise AgentError(f"{key}={shorten(text)} should be {whole} above 0, up to {highest:,}")
+    return kind(value)  # type: ignore[no-any-return, unused-ignore]
+
+
+def _read_options(name: str, text: str) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    # A comma starts a new option only before KEY=, so a path may hold commas.
+    for item in filter(str.strip, re.split(r",(?=\s*\w+\s*=|\s*$)", text)):
+        key, equals, value = (part.strip() for part in item.partition("="))
+        key = key.lower()
+        if not _OPTIONS[name]:
+            raise AgentError(f"{name} takes no options; `alphabeta:` sets other limits")
+        if not equals or key not in _OPTIONS[name]:
+            hint = suggestion(key, (f"{option}=" for option in _OPTIONS[name]))
+            raise AgentError(f"{name} has no option {shorten(item)}; {hint}")
+        if key in options:
+            raise AgentError(f"{key}= is given twice")
+        options[key] = value if key == "model" else _read_limit(key, value)
+    return options
+
+
+def _search_spec(text: str, name: str, options: dict[str, Any], rules: Rules) -> Spec:
+    source = options.get("model", None if name == "alphabeta" else "shipped")
+    if source is not None:
+        model = shipped_model(rules) if source == "shipped" else Model.load(source)
+        model.check_rules(rules)
+        options["model"] = model
+        if name == "trained":
+            name = "mcts" if "sims" in options else model.search
+            name = "alphabeta" if options.keys() & {"depth", "nodes"} else name
+        if name == "alphabeta" and "sims" in options:
+            raise AgentError("sims= limits MCTS, and depth= and nodes= alpha-beta: give one kind")
+        if name == "alphabeta" and model.family != "sparse":
+            raise AgentError(f"alpha-beta runs sparse models only; use mcts:model={source}")
+    if not options.keys() & _LIMITS.keys():
+        options["time"] = DEFAULT_SECONDS
+    return Spec(text, name, options)
+
+
+def parse_spec(text: str, rules: Rules) -> Spec:
+    if not isinstance(text, str):
+        raise AgentError(f"an agent spec is a string such as 'normal', not {shorten(text)}")
+    name, _, rest = text.strip().partition(":")
+    name = name.strip().lower()
+    if name not in _OPTIONS:
+        raise AgentError(f"no agent {shorten(text)}; {suggestion(name, _OPTIONS)}")
+    if name == "python":
+        find_factory(rest)
+        return Spec(text, name, {"target": rest})
+    options = _read_options(name, rest)
+    if name in ("random", "easy"):
+        return Spec(text, name)
+    if name == "normal":
+        return Spec(text, "alphabeta", {"depth": 5 if rules.size <= 7 else 3})
+    return _search_spec(text, "alphabeta" if name == "hard" else name, options, rules)
+
+
+def load_agent(spec: str, rules: Rules, seed: int = 0) -> Agent:
+    """The agent that `spec` names, for one variant."""
+    rules = Rules.load(rules)
+    return parse_spec(spec, rules).build(rules, int(seed))

@@ -1,0 +1,66 @@
+import dataclasses
+import shlex
+from typing import Annotated
+
+import typer
+
+from tafl_cli.options import Changes, Json, Seed, Variant, Workers, report
+
+INTERRUPTED = 130
+
+
+def train(
+    variant: Variant,
+    config: Annotated[
+        str | None, typer.Option(help="A recipe's name or TOML file. Default: by board size.")
+    ] = None,
+    out: Annotated[
+        str | None, typer.Option(help="The run folder. Default: runs/VARIANT-SEED.")
+    ] = None,
+    minutes: Annotated[float | None, typer.Option(help="Train this long in this call.")] = None,
+    games: Annotated[int | None, typer.Option(help="Stop when the run has this many.")] = None,
+    workers: Workers = None,
+    seed: Seed = 0,
+    changes: Changes = None,
+    as_json: Json = False,
+) -> None:
+    """Train an agent by self-play. The same command again resumes."""
+    import training
+    from tafl_env import InputError, Rules
+    from tafl_env.settings import parse_assignments, shorten, suggestion
+    from training.rating import describe_rating
+    from training.recipe import Recipe
+
+    rules, switches = Rules.load(variant), parse_assignments(changes or [])
+    names = [field.name for field in dataclasses.fields(Recipe)]
+    settings = {key: switches.pop(key) for key in names if key in switches}
+    for key in switches.keys() - rules.to_dict().keys():
+        hint = suggestion(key, [*names, *rules.to_dict()])
+        raise InputError(f"no switch or setting {shorten(key)}; {hint}")
+    result = training.train(
+        rules.replace(**switches),
+        config=config,
+        settings=settings,
+        out=out,
+        minutes=minutes,
+        games=games,
+        workers=workers,
+        seed=seed,
+        progress=True,
+    )
+    named = shlex.quote(str(result.folder / "variant.toml") if switches else variant)
+    spec = shlex.quote(f"trained:model={result.folder}")
+    quick = shlex.quote(f"trained:model={result.folder},time=0.05")
+    lines = [
+        f"{result.games:,} games and {result.positions:,} positions"
+        f" in {result.minutes:.1f} minutes. The same command trains on.",
+        *([f"Best model's {describe_rating(result.rating)}"] if result.rating else []),
+        f"Model:   {result.model}",
+        f"Curves:  tensorboard --logdir {shlex.quote(str(result.folder))}",
+        f"Match:   tafl match {named} {quick} normal --games 40",
+        f"Play:    tafl play {named} --opponent {spec}",
+    ]
+    paths = {"folder": str(result.folder), "model": str(result.model)}
+    report(dataclasses.asdict(result) | paths, "\n".join(lines), as_json)
+    if result.interrupted:
+        raise typer.Exit(INTERRUPTED)

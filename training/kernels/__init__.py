@@ -1,0 +1,1 @@
+"""Compiled helpers that record positions and turn them into batches. Internal."""

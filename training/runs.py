@@ -1,0 +1,100 @@
+"""`train`: starts or resumes a self-play run."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agents.models import Model, shipped_model
+from agents.specs import parse_spec
+from tafl_env import InputError, Rules
+from training.pool import open_pool
+from training.recipe import NetworkSettings, default_recipe, make_recipe, read_recipe
+from training.run_folder import RunFolder
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    """The counts are the run's totals, over all calls."""
+
+    folder: Path
+    model: Path  # the best one
+    games: int
+    positions: int
+    minutes: float
+    handicap: float  # the pieces that the attackers need for an even game
+    rating: dict[str, Any] | None  # the best model's scores against the fixed opponents
+    interrupted: bool
+
+
+def _starting_model(network: NetworkSettings, rules: Rules) -> Model | None:
+    source = network.start_from
+    if not source:
+        return None
+    if source.partition(":")[0] == "shipped":
+        model = shipped_model(Rules.load(source.partition(":")[2] or rules))
+    else:
+        model = Model.load(source)
+    model.check_board(rules)
+    if (model.family, model.architecture) != (network.family, network.architecture):
+        raise InputError(
+            f"network.start_from is a {model.family} network with {model.architecture}, and the"
+            f" recipe asks for a {network.family} one with {network.architecture}"
+        )
+    return model
+
+
+def train(
+    rules: Rules | str,
+    *,
+    config: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    minutes: float | None = None,
+    games: int | None = None,
+    workers: int | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> TrainingResult:
+    """Train for `minutes` more, or until the run has `games`, or else for the recipe's time.
+
+    `config` is a recipe's name or file, and `settings` are laid over it. Without a `config`, a
+    resumed run keeps its own.
+    """
+    rules = Rules.load(rules)
+    if not all(limit is None or 0 < limit < math.inf for limit in (minutes, games)):
+        raise InputError("minutes and games must be above 0")
+    if seed < 0:
+        raise InputError(f"the seed must not be negative, but is {seed}")
+    name = re.sub(r"[^\w-]+", "-", rules.name).strip("-") or "custom"
+    folder = RunFolder(Path(os.path.expanduser(out or Path("runs", f"{name}-{seed}"))))
+    resumes = os.path.isfile(folder.identity) and os.path.isfile(folder.config)
+    source = config or (folder.config if resumes else default_recipe(rules))
+    recipe = make_recipe(read_recipe(source), settings)
+    opponents = [parse_spec(opponent, rules) for opponent in recipe.rating.opponents]
+    start = None if os.path.isfile(folder.checkpoint) else _starting_model(recipe.network, rules)
+    if minutes is None:
+        minutes = math.inf if games else recipe.minutes
+
+    # Importing torch takes seconds, which bad input should not have to wait for.
+    from training.learner import torch_threads
+    from training.trainer import Trainer
+
+    with folder, open_pool(workers) as pool, torch_threads(pool.spare_cores):
+        folder.claim(rules, seed, recipe)
+        trainer = Trainer(rules, recipe, seed, folder, start)
+        finished = trainer.run(pool, opponents, minutes * 60, games or math.inf, progress)
+    totals = trainer.progress
+    return TrainingResult(
+        folder.path,
+        folder.best,
+        totals.games,
+        totals.positions,
+        totals.seconds / 60,
+        totals.handicap,
+        None if totals.best is None else totals.ratings[totals.best],
+        not finished,
+    )
