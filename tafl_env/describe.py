@@ -1,6 +1,7 @@
 """A variant's rules in plain words, generated from its switches."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from tafl_env.rules import Rules
 from tafl_env.switches import CENTRE, CORNERS, PIECE_NAMES, Zone
@@ -112,10 +113,10 @@ def _captures(rules: Rules) -> Iterator[str]:
         )
 
 
-def _zone(zone: Zone, title: str) -> str:
+def _zone(zone: Zone, title: str, passable: bool) -> str:
     """What is special about a zone, or nothing if its squares are ordinary."""
     parts: list[str] = []
-    limits = {"stop on": zone.may_stop, "pass over": zone.may_pass}
+    limits = {"stop on": zone.may_stop, "pass over": zone.may_pass if passable else PIECE_NAMES}
     for allowed in dict.fromkeys(limits.values()):
         if allowed != PIECE_NAMES:
             verbs = _listed((verb for verb in limits if limits[verb] == allowed), "or")
@@ -124,7 +125,7 @@ def _zone(zone: Zone, title: str) -> str:
     if zone.may_enter != PIECE_NAMES:
         who = f"only {_who(zone.may_enter)}" if zone.may_enter else "no piece"
         parts.append(f"{who} may enter {'it' if parts else title} from outside")
-    if zone.may_pass == PIECE_NAMES == zone.may_enter and parts:
+    if passable and zone.may_pass == PIECE_NAMES == zone.may_enter and parts:
         parts.append("any piece may pass over it")
     states = {"When empty, ": zone.hostile_empty, "When occupied, ": zone.hostile_occupied}
     if zone.hostile_empty == zone.hostile_occupied:
@@ -142,13 +143,15 @@ def _special_squares(rules: Rules) -> Iterator[str]:
         if not zone.squares:
             continue
         where = ", ".join(map(str, zone.locate(rules.size)))
+        if key == "corners" and rules.corners_stay_empty:
+            zone = replace(zone, hostile_occupied=())
         if key == "throne":
             title = f"the throne ({'the centre' if zone.squares == (CENTRE,) else where})"
         elif key == "corners":
             title = "a corner" if zone.squares == (CORNERS,) else f"a corner square ({where})"
         else:
             title = f'the camp "{key.partition(".")[2]}" ({where})'
-        if text := _zone(zone, title):
+        if text := _zone(zone, title, passable=title != "a corner"):
             yield text
         elif key != "corners" or zone.squares != (CORNERS,):
             yield _sentence(f"any piece may stop on {title}, and it is hostile to none")

@@ -150,8 +150,7 @@ def _rules_in(own_tag: str, rules_tag: str) -> Rules:
     if not own_tag:
         return Rules.from_dict(opentafl.parse_rules(rules_tag))
     version, _, text = own_tag.partition(" ")
-    number = int(version) if re.fullmatch("[0-9]{1,9}", version) else version
-    check_format(number, RECORD_FORMAT, f"the {OWN_TAG} tag")
+    check_format(version, RECORD_FORMAT, f"the {OWN_TAG} tag")
     try:
         data = dict(json.loads(text))
     except (ValueError, TypeError, RecursionError):
@@ -177,13 +176,15 @@ def _set_up(tags: Mapping[str, str], rules: Rules | None, override: bool) -> Gam
     return Game(rules, position or None, turn or None)
 
 
+def _result_code(tags: Mapping[str, str]) -> str | None:
+    text = tags.get("result", "").lower().removeprefix("+") or "?"
+    return text if text in _WINNERS else RESULTS.get(text)
+
+
 def _stated_result(transcript: Transcript, to_move: Side) -> Outcome | None:
     """The result that the record gives, with the likeliest reason where it gives none."""
     tags = transcript.tags
-    code = tags.get("result", "").lower().removeprefix("+") or "?"
-    code = RESULTS.get(code, code)
-    if code not in (*_WINNERS, "?"):
-        raise NotationError(f"the result {shorten(code)} is not 1, 0, -1 or ?")
+    code = _result_code(tags) or "?"
     ending = tags.get("ending") or transcript.stop
     if ending == Reason.PLY_LIMIT:
         return Outcome(None, Reason.PLY_LIMIT)
@@ -207,6 +208,18 @@ def _capture_fault(text: str, taken: list[Square], king: Square | None) -> str:
     return f"{text} takes {', '.join(map(str, taken)) or 'nothing'} under these rules"
 
 
+def _count_fault(transcript: Transcript, game: Game) -> str:
+    """How a row's totals differ from the captures made. A square written twice may count twice."""
+    start, end = game.start[0], game.position
+    for side, letter, stated in zip(Side, "Tt", transcript.capture_counts or (), strict=False):
+        made = start.count(letter) - end.count(letter)
+        own = transcript.moves[side is not game.start[1] :: 2]
+        with_king = made + (side is Side.ATTACKERS and not game.king)
+        if stated not in (made, with_king, sum(move.text.lower().count("x") for move in own)):
+            return f"line {transcript.line}: the {side} capture {made}, not {stated:g}"
+    return ""
+
+
 def _play_through(transcript: Transcript, game: Game) -> Reading:
     reading, moves = Reading(transcript.line), []
     for number, (text, line) in enumerate(transcript.moves, 1):
@@ -223,6 +236,12 @@ def _play_through(transcript: Transcript, game: Game) -> Reading:
             fault = _capture_fault(text, taken, king)
             if fault and not reading.wrong_captures:
                 reading.wrong_captures = f"line {line}, move {number}: {fault}"
+    reading.wrong_captures = reading.wrong_captures or _count_fault(transcript, game)
+    if not _result_code(transcript.tags):
+        reading.wrong_result = (
+            f"line {transcript.line}: the result {shorten(transcript.tags['result'])} is none of"
+            " 1, -1, 0, ?, Black, White, Draw and Ongoing"
+        )
     stated, outcome = _stated_result(transcript, game.turn), game.outcome
     if stated and outcome and stated.winner != outcome.winner:
         if outcome.reason is Reason.REPETITION:

@@ -69,7 +69,7 @@ def read_toml(path: str | os.PathLike[str], newest_format: int) -> dict[str, Any
 
 
 def check_format(found: object, newest: int, source: object) -> None:
-    if found not in range(1, newest + 1):
+    if str(found) not in map(str, range(1, newest + 1)):
         raise InputError(
             f"{source} has format {shorten(found)}, and this version of tafl-rl reads formats"
             f" up to {newest}"

@@ -9,7 +9,7 @@ from tafl_env.rules import Rules
 
 _NOTES = {
     "wrong_captures": "with written captures that the rules do not make",
-    "wrong_results": "with a written result that the rules contradict",
+    "wrong_results": "with a written result that is unreadable, or that the rules contradict",
     "past_repetition": "played on past a repetition that ends the game",
     "other_rules": "checked under the other rules that they carry (--override prevents it)",
 }

@@ -104,7 +104,7 @@ class Switches:
 
     __pydantic_config__ = CHECKED
 
-    name: Annotated[str, Field(max_length=200)] = "custom"
+    name: Annotated[str, Field(min_length=1, max_length=200)] = "custom"
     description: str = ""
     layout: Annotated[str, AfterValidator(resolve_layout)] = field(
         default_factory=lambda: resolve_layout("diamond")

@@ -34,8 +34,11 @@ _TURN_NUMBER = re.compile(r"(?<![^\s,;])[0-9]+(?:[.)]+|(?=\s))|\.{2,}")
 _FIRST_TURN = re.compile(r"\s*1[.)]")
 _MOVE_LIKE = re.compile(r"[a-z][0-9]{1,2} ?[-\u2013]? ?[a-z][0-9]", re.IGNORECASE)
 _SPACED_DASH = re.compile(r"(?<=[0-9]) [-\u2013] (?=[a-z][0-9]{1,2}(?![0-9-]))", re.IGNORECASE)
-_NUMBER = re.compile(r"[0-9]+(?:[.,]0+)?")
-_ESCAPED = re.compile(r"&#([0-9]{1,3});")
+_DELIMITERS = ",;\t|"
+# A quoted cell of moves may hold line ends.
+_LINE = re.compile(r'(?:(?<![^,;\t|\n])"[\w\s./+-]*+"|[^\n])*+\n?')
+_TOTALS = re.compile(r"\W*(?:grand )?(?:total|sum)s?\b", re.IGNORECASE)
+_ESCAPED = re.compile(r"&#([0-4]?[0-9]{1,4}|65279);")
 
 
 class Word(NamedTuple):
@@ -51,6 +54,7 @@ class Transcript:
     comments: dict[int, str] = field(default_factory=dict)  # by the number of moves before it
     stop: str = ""  # "resignation" or "forfeit", where a word after the moves says so
     lists_captures: bool = False  # a move with no capture written claims to take nothing
+    capture_counts: tuple[float, float] | None = None  # the attackers' and the defenders'
     fault: Word | None = None
 
     def add_moves(self, text: str, line: int) -> None:
@@ -76,8 +80,8 @@ def escape(text: str) -> str:
 
     OpenTafl takes the first "1. " in a file, wherever it stands, for the first turn.
     """
-    special = r"[\[\]|\r\0]|&(?=#[0-9])|(?<=1)\.(?= )|\A\s|\s\Z"
-    return re.sub(special, lambda m: f"&#{ord(m[0])};" if ord(m[0]) < 1000 else m[0], text)
+    special = r"[\[\]|\r\0\ufeff]|&(?=#[0-9])|(?<=1)\.(?= )|\A\s|\s\Z"
+    return re.sub(special, lambda m: f"&#{ord(m[0])};", text)
 
 
 def _unescape(text: str) -> str:
@@ -134,26 +138,37 @@ def _starts_game(game: Transcript, key: str, gap: int) -> bool:
     return key in game.tags or ("rules" in game.tags and gap > 1 and key in _HEADER_TAGS)
 
 
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return None
+
+
 def _scan_row(text: str, line: int) -> Transcript | None:
     """The game in a CSV row, whose columns are known by what they hold. None if it is no row."""
-    for delimiter in ",;\t|":
-        if delimiter not in text:
-            continue
+    for delimiter in filter(text.__contains__, _DELIMITERS):
         try:
             cells = [cell.strip() for cell in next(csv.reader([text], delimiter=delimiter))]
         except csv.Error:
             continue
-        numbers = [index for index, cell in enumerate(cells) if _NUMBER.fullmatch(cell)]
-        if len(numbers) < 2:
+        numbers = {
+            i: number for i, cell in enumerate(cells) if (number := _number(cell)) is not None
+        }
+        results = [cell for cell in cells if cell.lower() in RESULTS]
+        moves = list(filter(_MOVE_LIKE.search, cells))
+        if len(moves) > 1 or not (len(numbers) > 1 or (results and moves)):
             continue
         game = Transcript(line)
-        first = "" if 0 in numbers else cells[0]
-        game.add_moves(next(filter(_MOVE_LIKE.search, cells), first), line)
-        results = [RESULTS[cell.lower()] for cell in cells if cell.lower() in RESULTS]
+        if moves or not (0 in numbers or cells[0] in results):
+            game.add_moves((moves or cells)[0], line)
+        elif all(cells):
+            game.fail("the row has no column of moves", line)
+        if list(numbers)[:2] == [1, 2]:
+            game.capture_counts = (numbers[1], numbers[2])
+            results = results or cells[3:4]
         if results:
             game.tags["result"] = results[0]
-        elif numbers[:2] == [1, 2] and cells[3:] and cells[3]:
-            game.fail(f"the result {shorten(cells[3])} is not Black, White, Draw or Ongoing", line)
         return game
     return None
 
@@ -179,21 +194,24 @@ def _scan_list(lines: list[Word], is_legal: Callable[[Transcript], bool]) -> lis
 
 def _scan_lines(text: str, is_legal: Callable[[Transcript], bool]) -> Iterator[Transcript]:
     entries: list[Transcript | Word | None] = []  # rows, lines of moves, and paragraph breaks
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = raw.partition("#")[0].strip(" \ufeff")
+    headers: set[str] = set()
+    number = 1
+    for match in _LINE.finditer(text):
+        raw = match[0].replace("\n", " ").strip(" \ufeff")
+        line = "" if raw.startswith(("#", "```")) or raw in headers or _TOTALS.match(raw) else raw
         if row := _scan_row(line, number):
             entries.append(row)
-        elif not line.strip(',;\t|" '):
-            if "#" not in raw and entries and entries[-1]:
+        elif not raw.strip(_DELIMITERS + '" '):
+            if entries and entries[-1]:
                 entries.append(None)
-        elif entries or _MOVE_LIKE.search(line):  # what comes before the first move is a header
-            entries.append(Word(line.strip(), number))
+        elif line and (entries or _MOVE_LIKE.search(line)):
+            entries.append(Word(line.partition("#")[0].strip(), number))
+        elif not entries:
+            headers.add(line)
+        number += match[0].count("\n")
     if any(isinstance(entry, Transcript) for entry in entries):
-        for entry in entries:
-            if isinstance(entry, Transcript):
-                yield entry
-            elif entry and _MOVE_LIKE.search(entry.text):
-                yield from _scan_list([entry], is_legal)
+        for entry in filter(None, entries):
+            yield from _scan_list([entry], is_legal) if isinstance(entry, Word) else [entry]
         return
     lines = [entry for entry in entries if isinstance(entry, Word)]
     if lines and _TURN_NUMBER.match(lines[0].text):
@@ -206,7 +224,7 @@ def _scan_lines(text: str, is_legal: Callable[[Transcript], bool]) -> Iterator[T
 
 def scan(text: str, is_legal: Callable[[Transcript], bool]) -> Iterator[Transcript]:
     """The games in `text`. `is_legal` settles where the games of a plain move list end."""
-    if not re.search(r"^[ \t\ufeff]*\[", text, re.MULTILINE):
+    if not re.search(r"^[ \t\ufeff]*(?:[0-9]+\. .*)?\[", text, re.MULTILINE):
         return _scan_lines(text, is_legal)
     games = _scan_notation(text.replace("\n\ufeff", "\n"))
     return (game for game in games if game.moves or game.tags or game.fault)

@@ -45,6 +45,7 @@ def _list(as_json: bool) -> None:
 def _show(variant: str, changes: list[str] | None, as_json: bool) -> None:
     from tafl_env import Game, RulesError
     from tafl_env.describe import describe_rules
+    from tafl_env.opentafl import write_rules_nearly
 
     rules = load_rules(variant, changes)
     words = describe_rules(rules)
@@ -52,7 +53,7 @@ def _show(variant: str, changes: list[str] | None, as_json: bool) -> None:
         rules_string = rules.to_opentafl()
         note = f"OpenTafl rules string: {rules_string}"
     except RulesError as error:
-        rules_string, note = None, f"{error}."
+        rules_string, note = None, f"{error}. The nearest:\n{write_rules_nearly(rules)[0]}"
     title = f"{rules.name} with {', '.join(changes)}" if changes else rules.name
     parts = [
         f"{title}\n{textwrap.fill(rules.description, WIDTH)}".strip(),
