@@ -1,12 +1,15 @@
 """The tafl rules engine and its reinforcement-learning environments."""
 
 from tafl_env.core import Move, Outcome, Piece, Reason, Side, Square
+from tafl_env.envs.registration import aec_env
 from tafl_env.errors import IllegalMoveError, InputError, NotationError, RulesError
 from tafl_env.game import Game
+from tafl_env.records import GameRecord, read_records, write_records
 from tafl_env.rules import Rules, variant_names
 
 __all__ = [
     "Game",
+    "GameRecord",
     "IllegalMoveError",
     "InputError",
     "Move",
@@ -18,5 +21,8 @@ __all__ = [
     "RulesError",
     "Side",
     "Square",
+    "aec_env",
+    "read_records",
     "variant_names",
+    "write_records",
 ]

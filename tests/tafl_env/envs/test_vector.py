@@ -1,0 +1,142 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers.vector import RecordEpisodeStatistics
+
+from tafl_env import InputError, Outcome, Reason, Rules, Side
+from tafl_env.encoding import move_to_action
+from tafl_env.envs.benchmark import environment_speeds, random_actions
+from tafl_env.envs.vector import TaflVectorEnv
+from tafl_env.kernels.state import PLY_LIMIT
+
+BRANDUBH = Rules.load("brandubh")
+OPENING = move_to_action("d2-c2", BRANDUBH)
+
+
+def make(boards=2, variant=BRANDUBH, **settings):
+    return gymnasium.make_vec("tafl_env:Tafl-v0", boards, variant=variant, **settings)
+
+
+def assert_same_infos(ours, theirs):
+    assert ours.keys() == theirs.keys()
+    for key in (key for key in ours if not key.startswith("_")):
+        present = theirs[f"_{key}"]
+        assert np.array_equal(ours[f"_{key}"], present)
+        if key == "final_info":
+            assert_same_infos(ours[key], theirs[key])
+        else:
+            assert ours[key].dtype == theirs[key].dtype
+            assert all(map(np.array_equal, ours[key][present], theirs[key][present]))
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("variant", ["brandubh", "ragnarr-7", "ashton", "alea-evangelii"])
+def test_it_equals_sync_vector_env(variant, mode):
+    ours = make(6, variant, autoreset_mode=mode)
+    theirs = make(6, variant, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode})
+    assert isinstance(ours, TaflVectorEnv)
+    assert ours.observation_space == theirs.observation_space
+    assert ours.action_space == theirs.action_space
+    chance, reasons = np.random.default_rng(0), set()
+    result, expected = ours.reset(seed=0), theirs.reset(seed=0)
+    for _ in range(150):
+        for array, reference in zip(result[:-1], expected[:-1], strict=True):
+            assert array.dtype == reference.dtype and np.array_equal(array, reference)
+        assert_same_infos(result[-1], expected[-1])
+        info = result[-1]
+        outcomes = info.get("final_info", info).get("outcome", [])
+        reasons |= {outcome.reason for outcome in outcomes if outcome}
+        if mode is AutoresetMode.DISABLED and "outcome" in info:
+            restarted = ours.reset(options={"reset_mask": info["_outcome"]})[0]
+            assert np.array_equal(
+                restarted, theirs.reset(options={"reset_mask": info["_outcome"]})[0]
+            )
+        actions = random_actions(ours.action_masks(), chance)
+        if chance.random() < 0.2:
+            actions[0] = chance.integers(ours.single_action_space.n)
+        result, expected = ours.step(actions), theirs.step(actions)
+    assert Reason.FORFEIT in reasons
+    assert len(reasons) > 1 or variant == "alea-evangelii"
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize(("asked", "limit"), [(8, 8), (None, PLY_LIMIT), (10**30, PLY_LIMIT)])
+def test_limits_truncate(asked, limit):
+    env = make(1, BRANDUBH.replace(repetition="ignored", quiet_limit=0), max_episode_steps=asked)
+    start, _ = env.reset()
+    shuffle = [move_to_action(move, BRANDUBH) for move in ["d2-c2", "d5-c5", "c2-d2", "c5-d5"]]
+    flags = [np.ravel(env.step([action])[1:4]).tolist() for action in shuffle * (limit // 4)]
+    assert flags == [[0, 0, 0]] * (limit - 1) + [[0, 0, 1]]
+    assert np.array_equal(env.step([OPENING])[0], start)
+
+
+def test_a_position_lasts_one_episode_and_wrappers_work():
+    env = RecordEpisodeStatistics(make())
+    start, _ = env.reset()
+    env.reset(options={"position": "/7/7/K6/7/7/3t3/3t3/", "turn": "defenders"})
+    *_, info = env.step([move_to_action("a3-a1", BRANDUBH), 0])
+    assert info["episode"]["r"].tolist() == [1, -1]
+    assert info["outcome"].tolist() == [
+        Outcome(Side.DEFENDERS, Reason.KING_ESCAPED),
+        Outcome(Side.ATTACKERS, Reason.FORFEIT),
+    ]
+    assert np.array_equal(env.step([0, 0])[0], start)
+
+
+def test_results_are_fresh_and_actions_untouched():
+    env = make()
+    before, info = env.reset()
+    kept, actions = (before.copy(), info["action_mask"].copy()), np.array([OPENING, 0])
+    env.step(actions)
+    env.step(actions)
+    assert np.array_equal(before, kept[0]) and np.array_equal(info["action_mask"], kept[1])
+    assert actions.tolist() == [OPENING, 0]
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("actions", [[0], [[0, 0]], [0.0, 1.0], [0, -1], [0, 1176], None, "ab"])
+def test_bad_actions_move_no_board(actions):
+    env = make()
+    env.reset()
+    with pytest.raises(InputError, match="actions"):
+        env.step(actions)
+    assert env.step([OPENING, OPENING])[-1]["turn"].tolist() == [Side.DEFENDERS] * 2
+
+
+def test_boards_must_be_started():
+    env = make()
+    with pytest.raises(ResetNeeded):
+        env.step([0, 0])
+    with pytest.raises(ResetNeeded):
+        env.reset(options={"reset_mask": np.array([True, False])})
+    with pytest.raises(InputError, match="2 booleans"):
+        env.reset(options={"reset_mask": np.array([True])})
+
+
+@pytest.mark.parametrize(
+    "settings", [{"boards": 0}, {"boards": 10**6}, {"max_episode_steps": 0}, {"side": "white"}]
+)
+def test_bad_settings(settings):
+    with pytest.raises(InputError, match=", not "):
+        make(**settings)
+
+
+def test_an_opponent_and_a_render_mode():
+    env = make(opponent=lambda game: game.legal_moves()[0], side="defenders", render_mode="ansi")
+    _, info = env.reset(seed=0)
+    assert np.array_equal(env.action_masks(), info["action_mask"])
+    assert [frame.splitlines()[-1] for frame in env.render()] == ["defenders to move"] * 2
+
+
+def test_the_benchmark_chooses_legal_actions():
+    masks, chance = np.array([[0, 1, 0, 1], [0, 0, 0, 0], [0, 0, 1, 0]]), np.random.default_rng(0)
+    assert {tuple(random_actions(masks, chance)) for _ in range(20)} == {(1, 0, 2), (3, 0, 2)}
+
+
+def test_the_benchmark_measures_all_three():
+    speeds = environment_speeds(BRANDUBH, boards=4, seconds=0.01)
+    assert list(speeds) == ["single", "sync_vector", "compiled_vector"]
+    assert min(speeds.values()) > 0
