@@ -43,7 +43,7 @@ class Player:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train MaskablePPO against random moves.")
     parser.add_argument("--variant", default="brandubh")
-    parser.add_argument("--steps", type=int, default=50_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     arguments = parser.parse_args()
 
     model = new_model(Rules.load(arguments.variant), seed=0)
