@@ -16,6 +16,7 @@ from tafl_env.files import read_text, write_atomically
 from tafl_env.game import Game
 from tafl_env.rules import Rules, variant_names
 from tafl_env.settings import check_format, shorten
+from tafl_env.switches import CORNERS
 from tafl_env.transcripts import OWN_TAG, RESULTS, Transcript, escape, scan
 
 RECORD_FORMAT = 1
@@ -112,6 +113,10 @@ def _header(record: GameRecord, position: str, turn: Side) -> Iterator[tuple[str
         yield "turn", turn
         # OpenTafl reads neither tag, so its rules string starts from there too.
         rules = dataclasses.replace(rules, layout=position, first=turn)
+    if rules.corners.squares == (CORNERS,):
+        # OpenTafl lets a piece stop only where it may also pass, and no move can pass a corner.
+        corners = dataclasses.replace(rules.corners, may_pass=rules.corners.may_stop)
+        rules = dataclasses.replace(rules, corners=corners)
     yield "rules", opentafl.write_rules_nearly(rules)[0]
 
 

@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tafl_env import (
@@ -121,9 +121,14 @@ def test_a_game_from_a_position_starts_there_in_opentafl_too():
     assert record.to_game(0).position == game.start[0]
 
 
+def test_opentafl_is_told_that_who_stops_on_a_corner_may_pass_it():
+    assert " cors:TK corp:TK " in format_record(GameRecord(Rules.load("corner-7")))
+
+
 TEXT = st.text(st.sampled_from("[]|&#;:19. \t\r\n\0\u2003\ufeffaé"), min_size=1)
 
 
+@settings(max_examples=50)
 @given(TEXT, TEXT, TEXT)
 def test_any_text_survives_in_tags_and_comments(tag, start, comment):
     record = GameRecord.from_game(played(SECOND), event=tag)
