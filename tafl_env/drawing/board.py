@@ -45,13 +45,13 @@ def mark_image(mark: Mark, square: int) -> pygame.Surface:
             image.blit(shape().disc(_CENTRE, 0.23).paint((34, 78, 58)))
         case "risk":
             image = shape().ring(_CENTRE, 0.54, 0.19).paint(_CREAM, 0.6)
-            image.blit(shape().ring(_CENTRE, 0.54, 0.12).paint(RED))
+            image.blit(shape().ring(_CENTRE, 0.54, 0.12).disc(_CENTRE, 0.19).paint(RED))
         case "road":
             image = outlined([[_CENTRE]], 0.17 + 2 / square, GOLD)
         case "goal":
             image = outlined(around([(0, -0.84), (0.84, 0)]), 0.08, GOLD)
         case "origin":
-            image = shape().ring(_CENTRE, 0.3, 0.07).paint(_INK, 0.5)
+            image = shape().polygon([(0, -0.17), (0.17, 0), (0, 0.17), (-0.17, 0)]).paint(_INK, 0.4)
         case "taken":
             image = shape().lines(around([_CENTRE, (0.26, 0.26)]), 0.12).paint((122, 26, 18), 0.8)
         case "chosen":

@@ -22,7 +22,7 @@ FRAME = 0.082  # the frame's share of the board's side
 _RUNE_BAND = 0.052
 _INLAY: Colour = (214, 170, 96)
 _GROOVE: Colour = (74, 44, 22)
-_OAK = (214, 168, 108), (160, 108, 58)
+OAK = (214, 168, 108), (160, 108, 58)
 _WALNUT = (98, 60, 36), (42, 24, 15)
 
 
@@ -92,11 +92,17 @@ def frame(pixels: int, field: pygame.Rect, size: int) -> pygame.Surface:
     return board
 
 
+def corner_stone(square: int, goal: bool, seed: int = 0) -> pygame.Surface:
+    slab = stone(square, (124, 130, 132), (70, 76, 82), seed)
+    slab.blit(knot(square).carve((240, 204, 120) if goal else (40, 44, 48)))
+    return slab
+
+
 def field(rules: Rules, square: int) -> pygame.Surface:
     """The squares, with the throne, the corner stones, the camps and an edge goal marked."""
     size = rules.size
     pixels = size * square
-    board = wood((pixels, pixels), *_OAK)
+    board = wood((pixels, pixels), *OAK)
 
     def rect(at: Square) -> pygame.Rect:
         return pygame.Rect(at.file * square, (size - 1 - at.rank) * square, square, square)
@@ -130,10 +136,8 @@ def field(rules: Rules, square: int) -> pygame.Surface:
         rays = (turned([(0, -0.72), (0.72, 0)], a) for a in range(0, 360, 45))
         sun = Stencil.square(square).lines(rays, 0.06).ring((0, 0), 0.24, 0.06).disc((0, 0), 0.08)
         board.blit(sun.carve(_INLAY), rect(at))
-    goal_knot = knot(square).carve((240, 204, 120) if rules.goal == "corner" else (40, 44, 48))
     for seed, at in enumerate(rules.corners.locate(size)):
-        board.blit(stone(square, (124, 130, 132), (70, 76, 82), seed), rect(at))
-        board.blit(goal_knot, rect(at))
+        board.blit(corner_stone(square, rules.goal == "corner", seed), rect(at))
 
     line = max(round(square / 44), 1)
     for offset in range(square - line // 2, pixels - line, square):

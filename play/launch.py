@@ -1,0 +1,106 @@
+"""Opening the client. The window comes first; the engine is imported and compiled behind it."""
+
+import importlib
+import math
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pygame
+
+from play.tasks import in_background, wait_for_threads
+from play.ui import theme
+
+SMALLEST = (720, 420)
+_DESKTOP_SHARE = 0.88
+_EXIT_SECONDS = 0.4
+# How long a thread that runs Python, such as Numba's compiler, may keep the window waiting.
+_SWITCH_SECONDS = 0.0005
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the command line asked for. With an `opponent`, the game starts at once."""
+
+    variant: str | None = None
+    changes: Sequence[str] = ()
+    opponent: str | None = None
+    side: str | None = None
+    record: Path | None = None
+
+
+def open_window(size: tuple[int, int] | None = None) -> pygame.Window:
+    try:
+        pygame.display.init()
+    except pygame.error as error:
+        raise OSError(f"cannot open a window: {error}") from None
+    if size is None:
+        (width, height), (across, down) = theme.PAGE, pygame.display.get_desktop_sizes()[0]
+        scale = min(across / width, down / height) * _DESKTOP_SHARE
+        scale = max(min(scale, max(1.15, 0.8 * scale)), SMALLEST[0] / width)
+        size = round(width * scale), round(height * scale)
+    window = pygame.Window("Tafl", size, resizable=True, allow_high_dpi=True)
+    window.minimum_size = SMALLEST
+    pygame.key.set_repeat(350, 60)
+    return window
+
+
+@contextmanager
+def responsive() -> Iterator[None]:
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def _import_behind_splash(window: pygame.Window) -> bool:
+    """False if the user closed the window first."""
+    imported = in_background(lambda: importlib.import_module("play.screens.loading"))
+    while not imported.done():
+        if any(event.type in (pygame.QUIT, pygame.WINDOWCLOSE) for event in pygame.event.get()):
+            return False
+        surface = window.get_surface()
+        surface.fill(theme.NIGHT)
+        for dot in (-1, 0, 1):
+            glow = (1 + math.sin(time.monotonic() * 6 - dot)) / 2
+            colour = pygame.Color(theme.RAISED).lerp(theme.GOLD, glow)
+            pygame.draw.aacircle(
+                surface, colour, (surface.width / 2 + 26 * dot, surface.height / 2), 6
+            )
+        window.flip()
+        time.sleep(1 / 30)
+    imported.result()
+    return True
+
+
+def run(request: Request) -> None:
+    """Run the client until its window closes. Bad input raises an `InputError`."""
+    window = open_window()
+    try:
+        unseen = pygame.display.get_driver() in ("offscreen", "dummy")
+        if unseen and not os.environ.get("SDL_VIDEODRIVER"):
+            from play.startup import check
+
+            check(request)
+            raise OSError("cannot open a window: there is no display")
+        with responsive():
+            if _import_behind_splash(window):
+                from play.screens.loading import open_app
+
+                open_app(window, request).run()
+    finally:
+        window.destroy()
+
+
+def leave() -> None:
+    """End the process if a thread is still compiling or searching. Everything is saved by now."""
+    if not wait_for_threads(_EXIT_SECONDS):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)

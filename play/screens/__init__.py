@@ -1,0 +1,1 @@
+"""The screens of the client, one to a file."""

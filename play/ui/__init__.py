@@ -1,0 +1,1 @@
+"""Drawing and input that know nothing of any one screen."""

@@ -1,0 +1,36 @@
+"""Colours, type and the page's measures. It needs only pygame, so the splash can use it."""
+
+from functools import cache, lru_cache
+
+import pygame
+
+# Screens are laid out on a page of this size, which is scaled to fit the window.
+PAGE = (1200, 700)
+
+NIGHT = (24, 19, 17)
+PANEL = (40, 32, 27)
+RAISED = (58, 45, 36)
+CHOSEN = (92, 66, 36)
+EDGE = (88, 69, 52)
+TEXT = (240, 229, 208)
+MUTED = (180, 162, 136)
+FAINT = (116, 101, 85)
+GOLD = (232, 186, 92)
+OAK = (190, 142, 88)
+INK = (40, 26, 12)
+ALARM = (255, 150, 128)
+FOCUS = (150, 226, 255)
+
+_SERIFS = "palatinolinotype,palatino,p052,georgia,notoserif,liberationserif,dejavuserif"
+
+
+@cache
+def _font_file(bold: bool) -> str:
+    return pygame.font.match_font(_SERIFS, bold) or pygame.font.get_default_font()
+
+
+@lru_cache(maxsize=128)
+def font(pixels: int, bold: bool = False) -> pygame.font.Font:
+    """A serif that the system has, or else pygame's own font."""
+    pygame.font.init()
+    return pygame.font.Font(_font_file(bold), max(pixels, 4))

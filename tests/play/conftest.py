@@ -1,0 +1,186 @@
+import threading
+import time
+import types
+
+import pygame
+import pytest
+
+import agents
+from agents.base import Agent, Candidate
+from play import launch, tasks
+from play.screens.dialogs import Waiting
+from play.screens.loading import Loading, open_app
+from tafl_env import Move, Square
+
+PATIENCE = 300  # seconds; enough to compile on a cold cache
+
+
+def wait_until(condition, step=lambda: None):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        step()
+        time.sleep(0.001)
+
+
+class User:
+    """Works the client through pygame's event queue. Its clock moves only with the frames."""
+
+    def __init__(self, size=(840, 490), **request):
+        self.now = 0.0
+        self.window = launch.open_window(size)
+        pygame.event.clear()
+        self.app = open_app(self.window, launch.Request(**request), lambda: self.now)
+        self.settle()
+
+    @property
+    def screen(self):
+        return self.app.screen
+
+    @property
+    def game(self):
+        return self.screen.session.game
+
+    def frame(self, seconds=0.02):
+        self.now += seconds
+        self.app.frame()
+
+    def until(self, condition, seconds=0.25):
+        wait_until(condition, lambda: self.frame(seconds))
+
+    def settle(self):
+        self.frame()
+        self.until(lambda: not isinstance(self.screen, Loading | Waiting), 0)
+
+    def post(self, kind, **details):
+        pygame.event.post(pygame.Event(kind, **details))
+
+    def press(self, *keys, mod=0):
+        for name in keys:
+            self.post(pygame.KEYDOWN, key=pygame.key.key_code(name), mod=mod)
+            self.post(pygame.KEYUP, key=pygame.key.key_code(name), mod=mod)
+        self.settle()
+
+    def where(self, name):
+        """The middle of a button or of a square."""
+        if isinstance(name, tuple):
+            return name
+        if name in self.app.page.controls:
+            return self.app.page.controls[name].rect.center
+        return self.screen.view.centre(Square.parse(name))
+
+    def click(self, *names):
+        for name in names:
+            for kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+                self.post(kind, pos=self.where(name), button=1)
+            self.settle()
+
+    def pick(self, label):
+        """Click the item of a list whose label holds `label`."""
+        index = next(n for n, item in enumerate(self.screen.items) if label in item.label)
+        self.click(f"item {index}")
+
+    def drag(self, origin, target):
+        self.post(pygame.MOUSEBUTTONDOWN, pos=self.where(origin), button=1)
+        self.post(pygame.MOUSEMOTION, pos=self.where(target))
+        self.frame()
+        self.post(pygame.MOUSEBUTTONUP, pos=self.where(target), button=1)
+        self.frame()
+
+    def play(self, moves):
+        for move in moves.split():
+            self.click(*move.split("-"))
+
+    def type_move(self, move, keys=("left", "right", "down", "up", "return")):
+        left, right, down, up, confirm = keys
+        for square in Move.parse(str(move)):
+            across = square.file - self.screen.cursor.file
+            along = square.rank - self.screen.cursor.rank
+            steps = [left] * -across + [right] * across + [down] * -along + [up] * along
+            self.press(*steps, confirm)
+
+    def drop(self, path):
+        self.post(pygame.DROPFILE, file=str(path))
+        self.settle()
+
+    def picture(self):
+        return pygame.surfarray.array3d(self.window.get_surface())
+
+    def quit(self):
+        if self.app.running:
+            self.post(pygame.QUIT)
+            self.app.run()
+            self.window.destroy()
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    """The user's data folder. No test sees a display, a speaker, or the real folder."""
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    monkeypatch.setenv("TAFL_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def start():
+    """Opens the client, closing any that is open, and returns its `User`."""
+    users = []
+
+    def open_client(**request):
+        if users:
+            users[-1].quit()
+        users.append(User(**request))
+        return users[-1]
+
+    yield open_client
+    if users:
+        users[-1].quit()
+    assert tasks.wait_for_threads(PATIENCE)
+    pygame.mixer.quit()
+
+
+@pytest.fixture
+def until():
+    return wait_until
+
+
+class Scripted(Agent):
+    """Plays the first legal move. While `script.hold` is set, it thinks until it is stopped."""
+
+    def __init__(self, rules, script):
+        super().__init__(rules)
+        self.script, self.stopped = script, threading.Event()
+
+    def choose(self, game):
+        self.stopped.clear()
+        self.script.searches += 1
+        if self.script.hold:
+            assert self.stopped.wait(PATIENCE)
+            self.script.stops += 1
+        if self.script.error:
+            raise self.script.error
+        return self.script.move or game.legal_moves()[0]
+
+    def analyse(self, game, count=3):
+        return [Candidate(move, 0.5) for move in game.legal_moves()[:count]]
+
+    def stop(self):
+        self.stopped.set()
+
+    def close(self):
+        self.script.closes += 1
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Steers and observes the agent whose spec is `script.spec`."""
+    script = types.SimpleNamespace(spec="scripted", hold=False, error=None, move=None)
+    script.searches = script.stops = script.closes = 0
+
+    def load_agent(spec, rules, seed=0, real=agents.load_agent):
+        return Scripted(rules, script) if spec == script.spec else real(spec, rules, seed)
+
+    monkeypatch.setattr(agents, "load_agent", load_agent)
+    return script

@@ -1,0 +1,166 @@
+"""The game state, with no display."""
+
+import random
+
+import pytest
+
+from play import wording
+from play.analysis import Analysis
+from play.hand import Hand
+from play.position import MOVING_IN, WARNING, make_step, position_of, risks
+from play.session import HUMAN, Session
+from tafl_env import Game, Move, Outcome, Piece, Reason, Rules, Side, Square
+
+
+def session_of(attackers=HUMAN, defenders=HUMAN, moves="", variant="brandubh"):
+    players = {Side.ATTACKERS: attackers, Side.DEFENDERS: defenders}
+    session = Session(Game(Rules.load(variant)), players)
+    for move in moves.split():
+        session.play(Move.parse(move))
+    return session
+
+
+def test_undo_takes_back_one_move_between_two_people():
+    session = session_of(moves="d2-c2 d3-f3")
+    session.undo()
+    assert [str(step) for step in session.position.steps] == ["d2-c2"]
+
+
+@pytest.mark.parametrize(
+    ("attackers", "defenders", "moves", "left"),
+    [
+        (HUMAN, "easy", "d2-c2 d3-f3", 0),
+        (HUMAN, "easy", "d2-c2 d3-f3 d1-e1", 2),
+        (HUMAN, "easy", "", 0),
+        ("easy", HUMAN, "d2-c2", 1),
+        ("easy", HUMAN, "d2-c2 d3-f3", 1),
+        ("easy", HUMAN, "d2-c2 d3-f3 d1-e1", 1),
+    ],
+)
+def test_undo_against_the_computer_returns_to_ones_own_turn(attackers, defenders, moves, left):
+    session = session_of(attackers, defenders, moves)
+    session.undo()
+    assert session.game.ply == len(session.position.steps) == left
+    assert session.human_to_move
+
+
+def test_undo_after_resigning_takes_back_only_the_resignation():
+    session = session_of(HUMAN, "easy", "d2-c2")
+    session.resign(Side.ATTACKERS)
+    assert session.position.outcome == Outcome(Side.DEFENDERS, Reason.RESIGNATION)
+    session.undo()
+    assert session.game.ply == 1 and session.thinking
+
+
+def test_undo_stops_the_search_and_its_move_is_never_played(script, until):
+    script.hold = True
+    session = session_of(HUMAN, script.spec, "d2-c2")
+    until(lambda: script.searches, session.advance)
+    session.undo()
+    until(lambda: script.stops, session.advance)
+    assert session.game.ply == 0
+    script.hold = False
+    session.play(Move.parse("d1-b1"))
+    until(lambda: session.game.ply == 2, session.advance)
+    session.rest()
+    until(lambda: script.closes)
+    assert script.searches == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"error": ZeroDivisionError("oops")}, "oops"),
+        ({"error": SystemExit(3)}, "status 3"),
+        ({"move": Move.parse("a1-a2")}, "a1-a2"),
+    ],
+)
+def test_a_faulty_agent_stops_the_game_without_losing_it(script, until, fault, message):
+    vars(script).update(fault)
+    session = session_of(HUMAN, script.spec, "d2-c2")
+    until(lambda: session.failure, session.advance)
+    assert message in session.failure and session.game.ply == 1
+    script.error = script.move = None
+    session.retry()
+    until(lambda: session.game.ply == 2, session.advance)
+    session.rest()
+
+
+def test_a_rematch_swaps_the_sides():
+    rematch = session_of(HUMAN, "easy", "d2-c2").rematch()
+    assert rematch.players == {Side.ATTACKERS: "easy", Side.DEFENDERS: HUMAN}
+    assert rematch.game.ply == 0
+
+
+@pytest.mark.parametrize("variant", ["brandubh", "ragnarr-7", "copenhagen"])
+def test_a_ring_marks_exactly_the_squares_where_a_reply_takes_the_piece(variant):
+    game, chance, seen = Game(Rules.load(variant)), random.Random(1), set()
+    while not game.outcome and game.ply < 14:
+        move = chance.choice(game.legal_moves())
+        for target, risky in risks(game, move.origin):
+            trial = game.copy()
+            trial.play(Move(move.origin, target))
+            assert risky == any(target in trial.copy().play(m) for m in trial.legal_moves())
+            seen.add(risky)
+        game.play(move)
+    assert seen == {True, False}
+
+
+def test_a_piece_that_falls_by_moving_in_is_ringed_and_counted_for_its_enemy():
+    rules = Rules.load("brandubh").replace(moving_in="captured")
+    game = Game(rules, "/7/1t1t3/7/2T4/5K1/7/7/", "defenders")
+    assert dict(risks(game, Square.parse("c4")))[Square.parse("c2")]
+    step = make_step(game, Move.parse("c4-c2"))
+    assert step.taken == {Square.parse("c2"): Piece.DEFENDER}
+    assert position_of(game, [step]).captures(Side.ATTACKERS) == 1
+
+
+@pytest.mark.parametrize(("variant", "calls"), [("ragnarr-7", True), ("brandubh", False)])
+def test_only_variants_with_the_warning_make_calls(variant, calls):
+    game = Game(Rules.load(variant), "/7/1t1t3/7/2T4/6t/4tK1/1t5/")
+    assert make_step(game, Move.parse("b7-c7")).call == WARNING * calls
+    assert make_step(game, Move.parse("c4-c2")).call == MOVING_IN * calls
+
+
+@pytest.mark.parametrize(
+    ("touches", "complaint"),
+    [
+        ("d3", "attackers' turn"),
+        ("d2 c1", "straight lines"),
+        ("d2 d3", "trapping"),
+        ("d1 a1", "barred"),
+    ],
+)
+def test_a_refused_touch_is_explained(touches, complaint):
+    session = session_of()
+    hand = Hand(session)
+    for name in touches.split():
+        hand.touch(Square.parse(name))
+    assert complaint in hand.complaint and session.game.ply == 0
+
+
+def test_nothing_can_be_lifted_on_the_computers_turn():
+    hand = Hand(session_of("easy", HUMAN))
+    for name in ("d2", "d3"):
+        hand.touch(Square.parse(name))
+        assert hand.lifted is None
+
+
+@pytest.mark.parametrize("reason", Reason)
+def test_every_ending_has_its_sentence(reason):
+    game = Game(Rules.load("brandubh"))
+    game._declare(Outcome(Side.ATTACKERS, reason))
+    sentence = wording.reason(position_of(game, []))
+    assert sentence.endswith(".") and "{" not in sentence and "attackers resigned" not in sentence
+
+
+def test_the_analysis_follows_the_game_and_speaks_for_the_defenders(script, until):
+    session, analysis, values = session_of(), Analysis(script.spec), []
+    for move in ("d2-c2", "d3-f3"):
+        assert analysis.follow(session.game, session.position) and not analysis.candidates
+        until(lambda: analysis.follow(session.game, session.position))
+        assert [c.move for c in analysis.candidates] == session.game.legal_moves()[:3]
+        values.append(analysis.for_defenders(analysis.candidates[0]))
+        session.play(Move.parse(move))
+    analysis.close()
+    assert values == [-0.5, 0.5]
