@@ -21,11 +21,18 @@ CLASSIC_TUNING = {
     "futility_margin": 70,
     "standing_margin": 90,
     "move_budget": 12,
+    "principal_budget": 40,
+    "unhinted_depth": 5,
     "reduction": 50,
     "policy_depth": 0,
     "extension_plies": 4,
 }
-LEARNED_TUNING = CLASSIC_TUNING | {"move_budget": 5, "reduction": 60, "policy_depth": 1}
+LEARNED_TUNING = CLASSIC_TUNING | {
+    "move_budget": 5,
+    "principal_budget": 12,
+    "reduction": 60,
+    "policy_depth": 1,
+}
 
 _TABLE_BITS = range(12, 23)
 _NODES_PER_SECOND = 2_000_000  # only sizes the table

@@ -12,29 +12,29 @@ CLASSIC_VERSION = 1
 # In hundredths of an attacker, for the defenders. `agents.kernels.classic` defines the terms.
 WEIGHTS = {
     "attacker": -100,
-    "defender": 190,
-    "tempo": 10,
+    "defender": 180,
+    "tempo": 15,
     "road": 30,
     "king_move": 4,
-    "opening": 15,
+    "opening": 20,
     "fork": 40,
     "onward": 1,
-    "to_edge": 6,
-    "goal_distance": -4,
-    "pressure": -8,
-    "exposure": -15,
-    "besieger": -5,
-    "escort": 3,
-    "fort": 12,
-    "guard": -20,
-    "intruder": 8,
-    "open_line": 8,
-    "outlet": 4,
-    "link": -4,
-    "sealed": -120,
+    "to_edge": 10,
+    "goal_distance": -10,
+    "pressure": -4,
+    "exposure": -40,
+    "besieger": -3,
+    "escort": 1,
+    "fort": 30,
+    "guard": -35,
+    "intruder": 25,
+    "open_line": 16,
+    "outlet": 2,
+    "link": -9,
+    "sealed": -200,
     "territory": 1,
 }
-_EDGE_GOAL_WEIGHTS = {"open_line": 14, "to_edge": 0}
+_EDGE_GOAL_WEIGHTS = {"to_edge": 0, "besieger": -12, "opening": 12}
 _SLOW_KING_WEIGHTS = {"goal_distance": -25}
 _GUARD_DISTANCE = 2
 

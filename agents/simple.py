@@ -43,11 +43,15 @@ def find_factory(target: str) -> Callable[[Rules, int], Any]:
 
 
 class PythonAgent(Agent):
-    """A user's object with `choose(game)`. It gets a copy of the game, and its move is checked."""
+    """A user's object with `choose(game)`. It gets a copy of the game, and its move is checked.
+
+    Each game gets a new object, unless it has a `reset(seed)` of its own.
+    """
 
     def __init__(self, rules: Rules, seed: int, target: str) -> None:
         super().__init__(rules)
         self._target = target
+        self._player: Any = None
         self.reset(seed)
 
     def choose(self, game: Game) -> Move:
@@ -60,6 +64,9 @@ class PythonAgent(Agent):
         return move if isinstance(move, Move) else Move.parse(move)
 
     def reset(self, seed: int) -> None:
+        if callable(getattr(self._player, "reset", None)):
+            self._player.reset(seed)
+            return
         self._player = find_factory(self._target)(self.rules, seed)
         if not callable(getattr(self._player, "choose", None)):
             raise AgentError(f"python:{self._target} returned no object with choose(game)")

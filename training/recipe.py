@@ -59,8 +59,8 @@ class SelfPlaySettings:
 
     task_positions: Annotated[int, Field(ge=1, le=1_000_000)] = 1500
     max_plies: Annotated[int, Field(ge=2, le=PLY_LIMIT)] = 300
-    td_lambda: Share = 0.8
-    discount: Annotated[float, Field(gt=0, le=1)] = 0.995
+    td_lambda: Share = 0.88
+    discount: Annotated[float, Field(gt=0, le=1)] = 0.997
     handicap_share: Share = 0.7
     handicap_rate: Share = 0.02
     considered: Annotated[int, Field(ge=2, le=256)] = 16

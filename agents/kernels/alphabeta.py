@@ -1,9 +1,8 @@
-"""Principal-variation search with iterative deepening, for either evaluation.
-
-Numba compiles a recursive call once for each literal argument, so those go through `np.int64`.
-"""
+"""Principal-variation search with iterative deepening, for either evaluation."""
 
 import math
+
+import numpy as np
 
 from agents.kernels.classic import classic_score
 from agents.kernels.interrupt import is_interrupted
@@ -38,6 +37,7 @@ from tafl_env.kernels.play import (
 )
 from tafl_env.kernels.state import (
     DEFENDERS,
+    MAX_MOVES,
     NO_MOVE,
     NOBODY,
     ONGOING,
@@ -47,6 +47,7 @@ from tafl_env.kernels.state import (
 from tafl_env.kernels.threats import generate_sandwiches, sandwich_squares, winning_move
 
 _OPEN = INFINITY + 1  # not a score: the position needs a search
+_LOGS = np.log(np.arange(MAX_MOVES + 1).clip(1)).astype(np.float32)
 _QUIESCENCE_PLIES = 8
 _PRUNING_DEPTH = 5  # margins and move budgets apply up to this depth
 _PASS_SOLDIERS = 3  # with fewer, having to move can be the very trouble
@@ -134,7 +135,7 @@ def _quiesce(
 
 @inline
 def _reduction(search: Search, depth: int, tried: int) -> int:
-    plies = 0.5 + math.log(depth) * math.log(tried) * search.reduction / 100
+    plies = 0.5 + _LOGS[depth] * _LOGS[tried] * search.reduction / 100
     return min(int(plies), depth - 1)
 
 
@@ -182,7 +183,9 @@ def _search(
             hint = entry.move
 
     threatened = is_threatened(position, tables)
-    standing = _evaluate(search, network, position, tables)
+    standing = (
+        0 if threatened and not search.learned else _evaluate(search, network, position, tables)
+    )
     calm = not principal and not threatened and abs(beta) < DECIDED
     if calm and depth <= _PRUNING_DEPTH and standing - search.standing_margin * depth >= beta:
         return standing
@@ -196,12 +199,14 @@ def _search(
             return beta if score >= DECIDED else score
         fresh = False
 
+    if hint == NO_MOVE and depth >= search.unhinted_depth and not threatened:
+        depth -= 1
     frame = search.frames[ply]
     below = (
         depth if threatened and ply + depth < search.depth + search.extension_plies else depth - 1
     )
-    budget = search.move_budget * (1 + depth * depth) // 2
-    hopeless = standing + search.futility_margin * depth <= alpha
+    budget = (search.principal_budget if principal else search.move_budget) * (1 + depth**2) // 2
+    hopeless = calm and standing + search.futility_margin * depth <= alpha
     best, best_move, bound, tried = ply + 2 - WIN, NO_MOVE, UPPER, 0
     # Index -1 is the table's move, which often saves generating the rest.
     index = -1 if hint != NO_MOVE else 0
@@ -211,7 +216,7 @@ def _search(
                 generate_replies(position, tables, frame.found)
             else:
                 generate_moves(position, tables, frame.found)
-            by_policy = search.learned and depth >= search.policy_depth and not (calm and hopeless)
+            by_policy = search.learned and depth >= search.policy_depth and not hopeless
             if by_policy and not fresh:
                 _evaluate(search, network, position, tables)
             order_moves(search, network, position, tables, frame, by_policy)
@@ -222,10 +227,10 @@ def _search(
         index += 1
         if index > 0 and move == hint:
             continue
-        if quiet and calm and depth <= _PRUNING_DEPTH and (hopeless or tried >= budget):
-            if tried == 0 or (hopeless and best > -DECIDED):
+        if quiet and depth <= _PRUNING_DEPTH and (hopeless or tried >= budget):
+            if hopeless:
                 best = max(best, standing)
-            if best > -DECIDED:
+            if best > -DECIDED and (principal or calm):
                 break
         make_move(position, tables, move)
         captured = position.quiet == 0

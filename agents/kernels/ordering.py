@@ -1,5 +1,7 @@
 """The order in which alpha-beta tries moves."""
 
+import numpy as np
+
 from agents.kernels.search_state import Frame, Search
 from agents.kernels.sparse import Network, move_logits
 from tafl_env.kernels.board import file_of, origin_of, rank_of, target_of
@@ -81,10 +83,10 @@ def pick_move(frame: Frame, start: int) -> int:
     """Bring the best of the moves from `start` on to that place, and return it."""
     moves, order = frame.found.moves, frame.order
     highest = order[start]
-    for index in range(start & 0xFFFF, frame.found.count):
+    for index in range(np.uint64(start), np.uint64(frame.found.count)):
         highest = max(highest, order[index])
     best = start
-    while order[best] != highest:
+    while order[best & 0xFFFF] != highest:
         best += 1
     moves[start], moves[best] = moves[best], moves[start]
     order[start], order[best] = order[best], order[start]

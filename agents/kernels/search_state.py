@@ -37,6 +37,8 @@ TUNING = (
     "futility_margin",  # a ply, below alpha, past which quiet moves are skipped
     "standing_margin",  # a ply, above beta, past which a node is not searched
     "move_budget",  # quiet moves tried at depth 1; it grows with the depth
+    "principal_budget",  # the same, on the principal variation
+    "unhinted_depth",  # from this depth on, a node without a move in the table loses a ply
     "reduction",  # in hundredths, times log(depth) * log(moves tried)
     "policy_depth",  # from this depth on, a network's policy orders the moves
     "extension_plies",  # threats are extended this far past the nominal depth

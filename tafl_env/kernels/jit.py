@@ -45,6 +45,30 @@ def _cache_folder(package: str) -> str | None:
     return None
 
 
+class CacheLocator:
+    """Tells Numba where a kernel is cached. Copies of the same source share one cache."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._folder = _cache_folder(function.__module__.partition(".")[0])
+        self._py_file = function.__code__.co_filename
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], path: str) -> "CacheLocator":
+        return cls(function)
+
+    def ensure_cache_path(self) -> None:
+        os.makedirs(str(self._folder), exist_ok=True)
+
+    def get_cache_path(self) -> str | None:
+        return self._folder
+
+    def get_source_stamp(self) -> int:
+        return 0  # the folder's name stands for the source
+
+    def get_disambiguator(self) -> str:
+        return "kernel"
+
+
 def _widen(argument: Any) -> Any:
     argument = unliteral(argument)
     if isinstance(argument, types.Integer):
@@ -54,7 +78,8 @@ def _widen(argument: Any) -> Any:
 
 def _compile(function: F, **options: bool) -> F:
     folder = _cache_folder(function.__module__.partition(".")[0])
-    previous, config.CACHE_DIR = config.CACHE_DIR, folder
+    previous = config.CACHE_LOCATOR_CLASSES
+    config.CACHE_LOCATOR_CLASSES = f"{__name__}.CacheLocator"
     try:
         # Kernels never allocate, so they run without Numba's reference counting.
         dispatcher: Any = numba.njit(
@@ -66,7 +91,7 @@ def _compile(function: F, **options: bool) -> F:
             **options,
         )(function)
     finally:
-        config.CACHE_DIR = previous
+        config.CACHE_LOCATOR_CLASSES = previous
     if is_jitted(dispatcher):
         # One machine-code version per kernel, not one per literal and integer width.
         resolve = dispatcher.get_call_template
