@@ -51,22 +51,24 @@ class AlphaBeta(Agent):
         depth: int | None = None,
         nodes: int | None = None,
         time: float | None = None,
+        breadth: int = 0,
     ) -> None:
         super().__init__(rules)
-        self._time = time
+        self.seconds = time
         self._stopped = False
         self._network = compile_network(model) if model else new_record(NETWORK)
         self._search = search = new_record(SEARCH)
         search["learned"] = model is not None
         search["max_depth"] = depth or MAX_DEPTH
         search["max_nodes"] = nodes or _UNLIMITED
-        search["seed"] = seed
+        search["seed"], search["breadth"] = seed, breadth
         for name, value in (LEARNED_TUNING if model else CLASSIC_TUNING).items():
             search[name] = value
         configure_classic(search["classic"], rules)
         expected = min(nodes or _UNLIMITED, 8 ** (depth or 20), (time or 1e9) * _NODES_PER_SECOND)
         bits = min(max(int(2 * expected).bit_length(), _TABLE_BITS[0]), _TABLE_BITS[-1])
         self._table = np.zeros(1 << bits, ENTRY)
+        self.parts = (search, self._network, self._table)  # as the kernels take them
 
     @property
     def nodes(self) -> int:
@@ -77,6 +79,10 @@ class AlphaBeta(Agent):
         """Blur the choice: each root move gets a Gumbel bonus of this scale, in score units."""
         self._search["noise"] = scale
 
+    def set_draw_value(self, value: float) -> None:
+        """What a draw is worth to the attackers, between -1 and 1."""
+        self._search["draw_score"] = round(math.atanh(value) * SCORE_SCALE)
+
     def choose(self, game: Game) -> Move:
         self._check(game)
         return decode_move(self.search(copy_record(game._state))[0])
@@ -84,7 +90,7 @@ class AlphaBeta(Agent):
     def search(self, position: Position) -> tuple[int, float]:
         """The code and the value of the best move in an unfinished kernel position."""
         prepare_root(self._search, self._network, position, self.rules._tables)
-        return self._best_from(position, 0, self._time)
+        return self._best_from(position, 0, self.seconds)
 
     def analyse(self, game: Game, count: int = 3) -> list[Candidate]:
         self._check(game)
@@ -93,7 +99,7 @@ class AlphaBeta(Agent):
         count = min(count, prepare_root(self._search, self._network, position, game._tables))
         found = []
         for place in range(count):
-            code, value = self._best_from(position, place, self._time and self._time / count)
+            code, value = self._best_from(position, place, self.seconds and self.seconds / count)
             found.append(Candidate(decode_move(code), value))
             if self._stopped:
                 break
@@ -113,7 +119,7 @@ class AlphaBeta(Agent):
     def _best_from(self, position: Position, place: int, time: float | None) -> tuple[int, float]:
         search = self._search
         with interrupt_after(search, time):
-            search_root(search, self._network, self._table, position, self.rules._tables, place)
+            search_root(*self.parts, position, self.rules._tables, place)
         return int(search["best_move"]), math.tanh(search["best_score"] / SCORE_SCALE)
 
 

@@ -27,6 +27,7 @@ class Agent(ABC):
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
+        self.seconds: float | None = None  # the time for one answer, if the agent minds a clock
 
     @abstractmethod
     def choose(self, game: Game) -> Move:

@@ -10,31 +10,63 @@ from tafl_env.tables import as_grid
 CLASSIC_VERSION = 1
 
 # In hundredths of an attacker, for the defenders. `agents.kernels.classic` defines the terms.
+# They were tuned by SPSA on games between classic searches, for each kind of board.
 WEIGHTS = {
     "attacker": -100,
-    "defender": 180,
-    "tempo": 15,
+    "defender": 160,
+    "tempo": 30,
     "road": 30,
-    "king_move": 4,
-    "opening": 20,
-    "fork": 40,
-    "onward": 1,
-    "to_edge": 10,
-    "goal_distance": -10,
-    "pressure": -4,
-    "exposure": -40,
-    "besieger": -3,
-    "escort": 1,
+    "king_move": 2,
+    "opening": 35,
+    "fork": 35,
+    "onward": 2,
+    "to_edge": 17,
+    "goal_distance": -15,
+    "pressure": -3,
+    "exposure": -36,
+    "besieger": -11,
+    "escort": 2,
     "fort": 30,
-    "guard": -35,
-    "intruder": 25,
-    "open_line": 16,
-    "outlet": 2,
-    "link": -9,
-    "sealed": -200,
+    "guard": -18,
+    "intruder": 45,
+    "open_line": 24,
+    "outlet": 13,
+    "link": -12,
+    "sealed": -175,
     "territory": 1,
 }
-_EDGE_GOAL_WEIGHTS = {"to_edge": 0, "besieger": -12, "opening": 12}
+_SMALL_BOARD = 7
+_SMALL_BOARD_WEIGHTS = {
+    "king_move": 4,
+    "opening": 12,
+    "fork": 60,
+    "onward": 1,
+    "to_edge": 6,
+    "goal_distance": -8,
+    "pressure": -9,
+    "exposure": -8,
+    "besieger": -19,
+    "escort": -3,
+    "guard": 4,
+    "intruder": 20,
+    "open_line": 20,
+    "link": -3,
+}
+_EDGE_GOAL_WEIGHTS = {
+    "king_move": 2,
+    "opening": 10,
+    "fork": 35,
+    "onward": 1,
+    "to_edge": 0,
+    "goal_distance": -15,
+    "pressure": -6,
+    "exposure": -36,
+    "besieger": -28,
+    "escort": 2,
+    "open_line": 21,
+    "link": -8,
+    "sealed": -100,
+}
 _SLOW_KING_WEIGHTS = {"goal_distance": -25}
 _GUARD_DISTANCE = 2
 
@@ -43,6 +75,8 @@ def configure_classic(classic: Classic, rules: Rules) -> None:
     weights = dict(WEIGHTS)
     if rules.goal == "edge":
         weights |= _EDGE_GOAL_WEIGHTS
+    elif rules.size <= _SMALL_BOARD:
+        weights |= _SMALL_BOARD_WEIGHTS
     if 0 < rules.king_range <= 2:
         weights |= _SLOW_KING_WEIGHTS
     for term, weight in weights.items():

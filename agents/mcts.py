@@ -110,7 +110,7 @@ class Mcts(Agent):
         time: float | None = None,
     ) -> None:
         super().__init__(rules)
-        self._time = time
+        self.seconds = time
         self._run = make_runner(model, rules)
         expected = min(sims or MAX_NODES, int((time or 1e9) * _SIMULATIONS_PER_SECOND) + 100)
         self._tree = SearchTree(rules, sims or MAX_NODES, _REUSE_ROOM * expected, seed)
@@ -151,6 +151,6 @@ class Mcts(Agent):
         if not (goes_on and self._tree.follow(codes[len(known) :])):
             self._tree.clear()
         self._root = None
-        with interrupt_after(self._tree.state, self._time):
+        with interrupt_after(self._tree.state, self.seconds):
             self._run([self._tree], [copy_record(game._state)])
         self._root = game.start, codes

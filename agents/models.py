@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,7 @@ from agents.kernels.sparse import BLOCK, MAX_WIDTH
 from agents.networks.compiled import sparse_shapes
 from tafl_env import InputError, Rules
 from tafl_env.files import write_atomically
-from tafl_env.settings import check_format
+from tafl_env.settings import check_format, differences
 
 MODEL_FORMAT = 1
 MAX_MODEL_BYTES = 1 << 30
@@ -131,36 +133,59 @@ def read_tensors(
     return tensors, header
 
 
-def _trained_for(rules: Rules, paths: list[Path]) -> list[Path]:
-    found = []
-    for path in paths:
-        try:
-            header = read_tensors(path, MODEL_FORMAT, header_only=True)[1]
-        except InputError:
-            continue
-        if header.get("fingerprint") == rules.fingerprint:
-            found.append(path)
-    return found
+def _headers(paths: Iterable[Path]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    for path in sorted(paths):
+        with suppress(InputError):
+            yield path, read_tensors(path, MODEL_FORMAT, header_only=True)[1]
 
 
-def has_shipped_model(rules: Rules) -> bool:
-    return bool(_trained_for(rules, list(SHIPPED.glob("*.safetensors"))))
+def _trained_for(rules: Rules, paths: Iterable[Path]) -> list[Path]:
+    return [path for path, head in _headers(paths) if head.get("fingerprint") == rules.fingerprint]
 
 
-def shipped_model(rules: Rules) -> Model:
-    paths = sorted(SHIPPED.glob("*.safetensors"))
-    for path in _trained_for(rules, paths):
-        return Model.load(path)
-    raise AgentError(
-        f"no shipped model has the rules of {rules.name} as given (there are models for"
-        f" {', '.join(path.stem for path in paths)}). Train one with `tafl train VARIANT`,"
+def _shipped() -> list[Path]:
+    return sorted(SHIPPED.glob("*.safetensors"))
+
+
+def _none_shipped(wanted: str) -> AgentError:
+    return AgentError(
+        f"no shipped model has {wanted} (there are models for"
+        f" {', '.join(path.stem for path in _shipped())}). Train one with `tafl train VARIANT`,"
         " and name it as `trained:model=RUN_FOLDER`"
     )
 
 
+def has_shipped_model(rules: Rules) -> bool:
+    return bool(_trained_for(rules, _shipped()))
+
+
+def nearest_shipped(rules: Rules) -> Path:
+    """Of the shipped models for this board and goal, the one whose rules differ least."""
+    own = rules.to_dict()
+    distances = {
+        path: len(differences(head["rules"], own))
+        for path, head in _headers(_shipped())
+        if (head["size"], head["rules"]["goal"]) == (rules.size, rules.goal)
+    }
+    if not distances:
+        raise _none_shipped(f"the board and the goal of {rules.name}")
+    return min(distances, key=distances.__getitem__)
+
+
+def find_model(source: str, rules: Rules) -> Model:
+    """The model that `source` names: a file, a run folder, `shipped` or `shipped:VARIANT`."""
+    word, _, variant = source.partition(":")
+    if word.lower() != "shipped":
+        return Model.load(source)
+    rules = Rules.load(variant or rules)
+    for path in _trained_for(rules, _shipped()):
+        return Model.load(path)
+    raise _none_shipped(f"the rules of {rules.name} as given")
+
+
 def find_runs(rules: Rules, folder: Path = Path("runs")) -> list[Path]:
     """The run folders in `folder` whose best model was trained for these rules."""
-    return [path.parent for path in _trained_for(rules, sorted(folder.glob(f"*/{BEST_MODEL}")))]
+    return [path.parent for path in _trained_for(rules, folder.glob(f"*/{BEST_MODEL}"))]
 
 
 def spec_for(path: str | os.PathLike[str]) -> str:

@@ -8,13 +8,17 @@ from agents.alphabeta import AlphaBeta, Easy
 from agents.base import Agent, AgentError
 from agents.kernels.search_state import MAX_DEPTH
 from agents.mcts import MAX_NODES, Mcts
-from agents.models import Model, shipped_model
+from agents.models import Model, checksum, find_model
+from agents.otep.host import OutsideEngine, find_engine
 from agents.simple import PythonAgent, RandomAgent, find_factory
 from tafl_env import Game, Rules
 from tafl_env.settings import shorten, suggestion
 
 DEFAULT_SECONDS = 1.0
 SEED_MASK = 2**63 - 1
+# A comma starts a new option only before KEY=, so a path may hold commas.
+_NEXT_OPTION = re.compile(r",(?=\s*\w+\s*=|\s*$)")
+MAX_SPEC_LENGTH = 4096
 _OPTIONS = {
     "random": (),
     "easy": (),
@@ -24,9 +28,10 @@ _OPTIONS = {
     "mcts": ("model", "sims", "time"),
     "trained": ("model", "time", "depth", "nodes", "sims"),
     "python": (),
+    "engine": ("time",),
 }
 # Each limit's type and highest value.
-_LIMITS: dict[str, tuple[type, float]] = {
+LIMITS: dict[str, tuple[type, float]] = {
     "depth": (int, MAX_DEPTH),
     "nodes": (int, 10**12),
     "sims": (int, MAX_NODES),
@@ -39,8 +44,16 @@ class Spec:
     """A checked spec with its model loaded, so that a worker can build it without any file."""
 
     text: str
-    kind: str  # "random", "easy", "alphabeta", "mcts" or "python"
+    kind: str  # "random", "easy", "alphabeta", "mcts", "python" or "engine"
     options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that decides its moves, as plain data: a model by its weights, not by its name."""
+        model = (
+            {"model": checksum(self.options["model"].weights)} if "model" in self.options else {}
+        )
+        return {"kind": self.kind, **self.options, **model}
 
     def build(self, rules: Rules, seed: int) -> Agent:
         kinds: dict[str, Any] = {
@@ -49,6 +62,7 @@ class Spec:
             "alphabeta": AlphaBeta,
             "mcts": Mcts,
             "python": PythonAgent,
+            "engine": OutsideEngine,
         }
         agent: Agent = kinds[self.kind](rules, seed & SEED_MASK, **self.options)
         return agent
@@ -60,8 +74,14 @@ class Spec:
             Mcts(rules, model=self.options["model"], sims=1).choose(Game(rules))
 
 
+def model_spec(text: str, model: Model, budget: int) -> Spec:
+    """A model in the search that plays it best, with `budget` nodes or simulations a move."""
+    limit = "sims" if model.search == "mcts" else "nodes"
+    return Spec(text, model.search, {"model": model, limit: budget})
+
+
 def _read_limit(key: str, text: str) -> float:
-    kind, highest = _LIMITS[key]
+    kind, highest = LIMITS[key]
     try:
         value = float(text)
     except ValueError:
@@ -74,8 +94,7 @@ def _read_limit(key: str, text: str) -> float:
 
 def _read_options(name: str, text: str) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    # A comma starts a new option only before KEY=, so a path may hold commas.
-    for item in filter(str.strip, re.split(r",(?=\s*\w+\s*=|\s*$)", text)):
+    for item in filter(str.strip, _NEXT_OPTION.split(text)):
         key, equals, value = (part.strip() for part in item.partition("="))
         key = key.lower()
         if not _OPTIONS[name]:
@@ -92,7 +111,7 @@ def _read_options(name: str, text: str) -> dict[str, Any]:
 def _search_spec(text: str, name: str, options: dict[str, Any], rules: Rules) -> Spec:
     source = options.get("model", None if name == "alphabeta" else "shipped")
     if source is not None:
-        model = shipped_model(rules) if source == "shipped" else Model.load(source)
+        model = find_model(source, rules)
         model.check_rules(rules)
         options["model"] = model
         if name == "trained":
@@ -102,22 +121,42 @@ def _search_spec(text: str, name: str, options: dict[str, Any], rules: Rules) ->
             raise AgentError("sims= limits MCTS, and depth= and nodes= alpha-beta: give one kind")
         if name == "alphabeta" and model.family != "sparse":
             raise AgentError(f"alpha-beta runs sparse models only; use mcts:model={source}")
-    if not options.keys() & _LIMITS.keys():
+    if not options.keys() & LIMITS.keys():
         options["time"] = DEFAULT_SECONDS
     return Spec(text, name, options)
 
 
-def parse_spec(text: str, rules: Rules) -> Spec:
-    if not isinstance(text, str):
-        raise AgentError(f"an agent spec is a string such as 'normal', not {shorten(text)}")
+def read_spec(text: str) -> tuple[str, dict[str, Any]]:
+    """A spec's name and options, checked as far as they can be without a variant."""
+    if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH:
+        raise AgentError(
+            f"an agent spec is a string such as 'normal', of at most {MAX_SPEC_LENGTH} characters,"
+            f" not {shorten(text)}"
+        )
     name, _, rest = text.strip().partition(":")
     name = name.strip().lower()
     if name not in _OPTIONS:
         raise AgentError(f"no agent {shorten(text)}; {suggestion(name, _OPTIONS)}")
     if name == "python":
         find_factory(rest)
-        return Spec(text, name, {"target": rest})
-    options = _read_options(name, rest)
+        return name, {"target": rest}
+    if name == "engine":
+        path, *options = _NEXT_OPTION.split(rest)
+        if not path.strip():
+            raise AgentError("write an outside engine as engine:PATH")
+        return name, {"path": path.strip(), **_read_options(name, ",".join(options))}
+    return name, _read_options(name, rest)
+
+
+def parse_spec(text: str, rules: Rules, defaults: dict[str, Any] | None = None) -> Spec:
+    """`defaults` stand in for options that the text leaves out."""
+    name, options = read_spec(text)
+    options = (defaults or {}) | options
+    if name == "python":
+        return Spec(text, name, options)
+    if name == "engine":
+        path = find_engine(options["path"], rules)
+        return Spec(text, name, {"time": DEFAULT_SECONDS} | options | {"path": path})
     if name in ("random", "easy"):
         return Spec(text, name)
     if name == "normal":

@@ -45,6 +45,8 @@ def open_window(size: tuple[int, int] | None = None) -> pygame.Window:
         size = round(width * scale), round(height * scale)
     window = pygame.Window("Tafl", size, resizable=True, allow_high_dpi=True)
     window.minimum_size = SMALLEST
+    window.get_surface()  # SDL may make the window anew for this, a little out of place
+    window.position = pygame.WINDOWPOS_CENTERED
     pygame.key.set_repeat(350, 60)
     return window
 

@@ -5,9 +5,10 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import Future
 
+from agents.base import ForfeitError
 from play.position import make_step, position_of, steps_of
 from play.thinker import Thinker
-from tafl_env import Game, Move, Side
+from tafl_env import Game, Move, Outcome, Reason, Side
 from tafl_env.records import GameRecord
 
 HUMAN = "human"
@@ -107,6 +108,10 @@ class Session:
         if ready and self._reply.done():
             try:
                 self.play(self._reply.result())
+            except ForfeitError as error:
+                self.game._declare(Outcome(side.opponent, Reason.FORFEIT))
+                self._changed()
+                self.failure = str(error)
             except Exception as error:  # an agent may be anybody's code
                 self.rest()
                 self.failure = str(error) or type(error).__name__

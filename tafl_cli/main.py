@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import sys
+import warnings
 
 import typer
 
@@ -31,9 +32,15 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _show_warning(message: Warning | str, *details: object) -> None:
+    print(f"tafl: warning: {message}", file=sys.stderr)
+
+
 def main(arguments: list[str] | None = None) -> None:
     try:
-        build_app()(arguments, prog_name="tafl")
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning  # type: ignore[assignment]
+            build_app()(arguments, prog_name="tafl")
     except (ValueError, OSError) as error:
         from tafl_env import InputError
 

@@ -1,5 +1,6 @@
 """Arguments and output that several commands share."""
 
+import dataclasses
 import json
 import os
 from pathlib import Path
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 VARIANT_HELP = "A variant's name, a TOML file, or an OpenTafl rules string."
 MAX_SEED = 2**32 - 1
+INTERRUPTED = 130  # the exit status after Ctrl-C
 
 Variant = Annotated[str, typer.Argument(help=VARIANT_HELP, show_default=False)]
 Changes = Annotated[
@@ -23,6 +25,10 @@ Seed = Annotated[int, typer.Option(min=0, max=MAX_SEED, help="Seeds every random
 Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Processes that play. Default: one a core.")
 ]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play the games on this Ray cluster.")
+]
+Spec = Annotated[str, typer.Argument(help="An agent spec, such as normal or alphabeta:time=0.1.")]
 
 
 def load_rules(variant: str, changes: list[str] | None) -> "Rules":
@@ -31,6 +37,19 @@ def load_rules(variant: str, changes: list[str] | None) -> "Rules":
 
     rules = Rules.load(variant)
     return rules.replace(**parse_assignments(changes)) if changes else rules
+
+
+def split_changes(changes: list[str] | None, kind: type) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What `--set` gives: the settings of the dataclass `kind`, and the rules' switches."""
+    from tafl_env import InputError, Rules
+    from tafl_env.settings import parse_assignments, shorten, suggestion
+
+    given = parse_assignments(changes or [])
+    own, switches = ([field.name for field in dataclasses.fields(k)] for k in (kind, Rules))
+    for key in given.keys() - {*own, *switches}:
+        raise InputError(f"no switch or setting {shorten(key)}; {suggestion(key, own + switches)}")
+    settings = {key: given.pop(key) for key in own if key in given}
+    return settings, given
 
 
 def check_writable(path: Path) -> None:

@@ -1,5 +1,6 @@
 """Turns samples into the tensors that a network family reads, under the variant's symmetries."""
 
+import math
 from itertools import product
 from typing import Any
 
@@ -21,10 +22,10 @@ from training.kernels.samples import fill_residual_batch, fill_sparse_batch
 class Batcher:
     """Moves lie in one flat list; `owners` gives each one's position, and `shares` its target.
 
-    The tensors of a batch are overwritten by the next.
+    Only the first `policies` positions have moves. The next batch overwrites the tensors.
     """
 
-    def __init__(self, rules: Rules, family: str, batch_size: int) -> None:
+    def __init__(self, rules: Rules, family: str, batch_size: int, policy_share: float = 1) -> None:
         size, self._family = rules.size, family
         self._images = np.zeros((len(rules.symmetries), SQUARES), np.int64)
         for square in (Square(*at) for at in product(range(size), repeat=2)):
@@ -32,7 +33,8 @@ class Batcher:
                 encode_square(transform_square(square, s, size)) for s in rules.symmetries
             ]
         self._scratch = (new_record(POSITION), rules._tables, new_record(MOVE_LIST))
-        moves = batch_size * 4 * size * size
+        self.policies = math.ceil(batch_size * policy_share)
+        moves = self.policies * 4 * size * size
         self._arrays: dict[str, NDArray[Any]] = {
             "owners": np.zeros(moves, np.int64),
             "shares": np.zeros(moves, np.float32),
@@ -58,10 +60,10 @@ class Batcher:
         inputs = (samples, self._images, symmetries, *self._scratch)
         arrays, out = dict(self._arrays), tuple(self._arrays.values())
         if self._family == "sparse":
-            features, moves = fill_sparse_batch(*inputs, *self._views, out)
+            features, moves = fill_sparse_batch(*inputs, *self._views, self.policies, out)
             arrays["features"] = arrays["features"][:features]
         else:
-            moves = fill_residual_batch(*inputs, out)
+            moves = fill_residual_batch(*inputs, self.policies, out)
         for name in arrays.keys() & {"owners", "shares", "keys", "traits", "actions"}:
             arrays[name] = arrays[name][..., :moves]
         arrays |= {name: samples[name].copy() for name in ("value", "turn")}

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tafl_env import Piece, Rules
 from tafl_env.core import SIDES
@@ -22,33 +23,53 @@ def level_limits(rules: Rules) -> tuple[int, int]:
     return -(attackers - rules.defenders_win_at) * 3 // 4, 2 * defenders + 4
 
 
-def _handicap(grid: Grid, rules: Rules, pieces: int, random: np.random.Generator) -> Grid:
-    """Each piece for the attackers takes a defender off or adds an attacker; against, one off."""
-    grid, size = grid.copy(), rules.size
-    ordinary = np.ones_like(grid, bool)
+def free_squares(grid: Grid, rules: Rules) -> NDArray[np.bool_]:
+    """The empty squares outside every zone."""
+    free: NDArray[np.bool_] = grid == Piece.EMPTY
     for zone in rules.zones.values():
-        for square in zone.locate(size):
-            ordinary[square.rank, square.file] = False
-    for _ in range(abs(pieces)):
-        if pieces < 0:
-            choices, piece = grid == Piece.ATTACKER, Piece.EMPTY
-        elif random.random() < 0.5 and (grid == Piece.DEFENDER).sum() > 1:
-            choices, piece = grid == Piece.DEFENDER, Piece.EMPTY
-        else:
-            choices, piece = (grid == Piece.EMPTY) & ordinary, Piece.ATTACKER
-        if choices.any():
-            grid.flat[random.choice(np.flatnonzero(choices))] = piece
-    return grid
+        for square in zone.locate(rules.size):
+            free[square.rank, square.file] = False
+    return free
+
+
+def _put(
+    grid: Grid, piece: Piece, count: int, among: NDArray[np.bool_], random: np.random.Generator
+) -> None:
+    grid.flat[random.permutation(np.flatnonzero(among))[:count]] = piece
+
+
+def add_attackers(grid: Grid, rules: Rules, count: int, random: np.random.Generator) -> None:
+    _put(grid, Piece.ATTACKER, count, free_squares(grid, rules), random)
+
+
+def remove_soldiers(
+    grid: Grid, attackers: int, defenders: int, random: np.random.Generator
+) -> None:
+    _put(grid, Piece.EMPTY, attackers, grid == Piece.ATTACKER, random)
+    _put(grid, Piece.EMPTY, defenders, grid == Piece.DEFENDER, random)
+
+
+def is_open(position: Position, rules: Rules) -> bool:
+    """Whether the game goes on, and the king is neither about to escape nor to fall."""
+    tables = rules._tables
+    return not (
+        position["ending"] or count_roads(position, tables) or king_threat(position, tables)
+    )
 
 
 def handicapped_start(rules: Rules, level: float, random: np.random.Generator) -> Position:
-    """A start that is about `level` pieces better for the attackers, and not decided at once."""
-    position, tables, layout = new_record(POSITION), rules._tables, parse_board(rules.layout)
+    """A start that is about `level` pieces better for the attackers, and not decided at once.
+
+    Each piece for them takes a defender off or adds an attacker; each against takes one off.
+    """
+    position, layout = new_record(POSITION), parse_board(rules.layout)
+    spare = max(int((layout == Piece.DEFENDER).sum()) - 1, 0)
     for _ in range(_ATTEMPTS):
-        pieces = math.floor(random.normal(level, _SPREAD) + 0.5)
-        set_up(position, tables, _handicap(layout, rules, pieces, random), SIDES.index(rules.first))
-        if not (
-            position["ending"] or count_roads(position, tables) or king_threat(position, tables)
-        ):
+        grid, pieces = layout.copy(), math.floor(random.normal(level, _SPREAD) + 0.5)
+        defenders = min(int(random.binomial(max(pieces, 0), 0.5)), spare)
+        remove_soldiers(grid, max(-pieces, 0), defenders, random)
+        add_attackers(grid, rules, max(pieces, 0) - defenders, random)
+        set_up(position, rules._tables, grid, SIDES.index(rules.first))
+        if is_open(position, rules):
             return position
     return copy_record(rules._start)

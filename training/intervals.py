@@ -8,8 +8,8 @@ import numpy as np
 Z_95 = 1.959964
 
 
-def score_interval(scores: Iterable[tuple[Hashable, float]]) -> tuple[float, float]:
-    """A 95% interval for the mean of scores from 0 to 1, each given with its group.
+def score_error(scores: Iterable[tuple[Hashable, float]]) -> tuple[float, float]:
+    """The centre and standard error for the mean of scores from 0 to 1, each given with its group.
 
     Games that share an opening are one group, and the variance is taken between groups. As in
     Agresti and Coull's interval, about two imagined groups are added at each extreme, so that
@@ -19,7 +19,7 @@ def score_interval(scores: Iterable[tuple[Hashable, float]]) -> tuple[float, flo
     for group, score in scores:
         groups[group].append(score)
     if not groups:
-        return 0.0, 1.0
+        return 0.5, 0.5
     sizes = np.array([len(group) for group in groups.values()], float)
     means = np.array([np.mean(group) for group in groups.values()])
     imagined = Z_95**2 / 2
@@ -28,5 +28,10 @@ def score_interval(scores: Iterable[tuple[Hashable, float]]) -> tuple[float, flo
     centre = (sizes @ means + imagined * typical) / total
     spread = np.sum((sizes * (means - centre)) ** 2)
     spread += imagined * typical**2 * (centre**2 + (1 - centre) ** 2)
-    margin = Z_95 * np.sqrt(spread) / total
-    return max(0.0, float(centre - margin)), min(1.0, float(centre + margin))
+    return float(centre), float(np.sqrt(spread) / total)
+
+
+def score_interval(scores: Iterable[tuple[Hashable, float]]) -> tuple[float, float]:
+    """The 95% interval that goes with `score_error`."""
+    centre, error = score_error(scores)
+    return max(0.0, centre - Z_95 * error), min(1.0, centre + Z_95 * error)

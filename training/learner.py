@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from agents.models import Model
 from agents.networks.base import PolicyValueNetwork, mixed_precision, pick_device
 from agents.networks.residual import ResidualNetwork
 from agents.networks.sparse import SparseNetwork
@@ -20,6 +21,7 @@ from training.batches import Batcher
 from training.recipe import Recipe
 
 _WARM_UP_STEPS = 50
+_AVERAGE_EVERY = 4  # steps
 
 
 def _new_network(rules: Rules, recipe: Recipe) -> PolicyValueNetwork:
@@ -52,16 +54,24 @@ def torch_threads(count: int) -> Iterator[None]:
 
 class Learner:
     def __init__(self, rules: Rules, recipe: Recipe, seed: int) -> None:
+        self._rules, self._recipe = rules, recipe
         self._settings = settings = recipe.learner
         self.device = pick_device(settings.device)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self._network = _new_network(rules, recipe).to(self.device)
         self._average = copy.deepcopy(self._network).requires_grad_(False)
-        self._batcher = Batcher(rules, recipe.network.family, settings.batch_size)
+        self._batcher = Batcher(
+            rules, recipe.network.family, settings.batch_size, settings.policy_share
+        )
         self._optimiser = torch.optim.AdamW(
             self._network.parameters(), weight_decay=settings.weight_decay, fused=True
         )
+
+    def warm_up(self, samples: NDArray[Any]) -> None:
+        """Compile what a step needs, and change nothing."""
+        batch = self._encode(np.resize(samples, self._settings.batch_size), np.random.default_rng())
+        copy.deepcopy(self._network)(batch)[0].sum().backward()
 
     def start_from(self, weights: dict[str, NDArray[Any]]) -> None:
         for network in (self._network, self._average):
@@ -74,26 +84,40 @@ class Learner:
         settings = self._settings
         rate = settings.learning_rate / (1 + positions / settings.halving_positions)
         self._optimiser.param_groups[0]["lr"] = rate * min(1, (steps + 1) / _WARM_UP_STEPS)
-        batch = {k: v.to(self.device) for k, v in self._batcher.encode(samples, random).items()}
+        batch = self._encode(samples, random)
         with mixed_precision(self.device):
             values, logits = self._network(batch)
         values, targets = values.float(), batch["value"]
         # tanh(x) = 2 * sigmoid(2x) - 1, and cross-entropy keeps its slope where tanh is flat.
         value = functional.binary_cross_entropy_with_logits(2 * values, (targets + 1) / 2)
-        policy = policy_loss(logits.float(), batch["owners"], batch["shares"], len(samples))
+        policy = policy_loss(
+            logits.float(), batch["owners"], batch["shares"], self._batcher.policies
+        )
         loss = value + settings.policy_weight * policy
         if not loss.isfinite():
             raise InputError("the loss is no longer finite; lower learner.learning_rate")
-        self._optimiser.zero_grad()
+        self._optimiser.zero_grad(set_to_none=False)
         loss.backward()  # type: ignore[no-untyped-call, unused-ignore]
         self._optimiser.step()
-        self._update_average(max(1 / settings.average_steps, 10 / (steps + 10)))
+        if steps % _AVERAGE_EVERY == 0:
+            share = max(1 / settings.average_steps, 10 / (steps + 10))
+            self._update_average(1 - (1 - share) ** _AVERAGE_EVERY)
         error = (values.detach().tanh() - targets).square().mean()
         return {"value": value.item(), "policy": policy.item(), "value_error": error.item()}
 
-    def weights(self) -> dict[str, NDArray[np.float16]]:
-        """The averaged network, as a model holds it."""
-        return {k: v.astype(np.float16) for k, v in self._average.export_weights().items()}
+    def model(self, provenance: dict[str, Any]) -> Model:
+        """The averaged network."""
+        rules, network = self._rules, self._recipe.network
+        return Model(
+            network.family,
+            network.architecture,
+            rules.size,
+            rules.fingerprint,
+            rules.to_dict(),
+            self._recipe.search,
+            {k: v.astype(np.float16) for k, v in self._average.export_weights().items()},
+            provenance,
+        )
 
     def state(self) -> dict[str, NDArray[Any]]:
         """Everything that a resumed run needs, as flat arrays."""
@@ -114,6 +138,9 @@ class Learner:
         self._average.load_state_dict(parts.pop("average"))
         moments = {int(part.removeprefix("optimiser")): state for part, state in parts.items()}
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+
+    def _encode(self, samples: NDArray[Any], random: np.random.Generator) -> dict[str, Tensor]:
+        return {k: v.to(self.device) for k, v in self._batcher.encode(samples, random).items()}
 
     @torch.no_grad()
     def _update_average(self, share: float) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,7 @@ from agents.base import Agent, ForfeitError
 from agents.classic import CLASSIC_VERSION
 from agents.specs import Spec, parse_spec
 from tafl_env import Game, InputError, Move, Outcome, Reason, Rules, Side
+from tafl_env.kernels.state import PLY_LIMIT
 from tafl_env.records import GameRecord
 from training.intervals import score_interval
 from training.openings import Openings
@@ -53,9 +54,13 @@ class MatchTask:
     numbers: Sequence[int]
 
 
-def play_out(game: Game, players: dict[Side, Agent]) -> tuple[Outcome, str]:
+def play_out(
+    game: Game, players: Mapping[Side, Agent], max_plies: int = PLY_LIMIT
+) -> tuple[Outcome, str]:
     """Play to the end. Returns the outcome and, for a forfeit, its cause."""
     while game.outcome is None:
+        if game.ply >= max_plies:
+            return Outcome(None, Reason.PLY_LIMIT), ""
         try:
             game.play(players[game.turn].choose(game))
         except ForfeitError as error:
@@ -186,10 +191,11 @@ def play_match(
     *,
     seed: int = 0,
     workers: int | None = None,
+    ray_address: str | None = None,
     progress: bool = False,
 ) -> MatchResult:
     """Play a match between two agent specs. Without time limits, a seed repeats it exactly."""
     rules = Rules.load(rules)
     specs = parse_spec(first, rules), parse_spec(second, rules)
-    with open_pool(workers) as pool:
+    with open_pool(workers, ray_address) as pool:
         return run_match(pool, rules, *specs, games, seed, progress)

@@ -7,9 +7,9 @@ from tafl_env import Game, Move, Rules
 from tafl_env.kernels.state import copy_record
 
 OPENING_PLIES = 4
+OPENING_NOISE = 20.0
 _ATTEMPTS = 12
 _CHOICE_NODES = 1500
-_CHOICE_NOISE = 20.0
 _CHECK_NODES = 20_000
 _TOLERANCE = 0.15  # in values from -1 to 1; an attacker is worth about 0.25
 
@@ -20,7 +20,7 @@ class Openings:
     def __init__(self, rules: Rules, seed: int) -> None:
         self._rules, self._seed = rules, seed
         self._chooser = AlphaBeta(rules, nodes=_CHOICE_NODES)
-        self._chooser.set_noise(_CHOICE_NOISE)
+        self._chooser.set_noise(OPENING_NOISE)
         self._judge = AlphaBeta(rules, nodes=_CHECK_NODES)
         self._par = self._value(Game(rules))
 

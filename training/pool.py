@@ -1,5 +1,6 @@
 """The worker pool to which self-play, matches and studies hand their seeded batches of games."""
 
+import importlib.util
 import os
 import signal
 import threading
@@ -7,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from typing import Any, Self, TypeAlias, TypeVar
 
 import loky
@@ -70,6 +72,9 @@ def _follow_parent(pid: int) -> None:
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
             threading.Event().wait(_PARENT_POLL_SECONDS)
     finally:
+        with suppress(psutil.Error):
+            for engine in psutil.Process().children(recursive=True):
+                engine.kill()
         os._exit(1)
 
 
@@ -104,9 +109,15 @@ def _while_alive(action: Callable[[], T]) -> T:
         raise WorkerError("a worker process died: it was killed, or ran out of memory") from error
 
 
-def open_pool(workers: int | None = None) -> Pool:
-    """A pool of `workers`, by default one for each core that this process may use."""
+def open_pool(workers: int | None = None, ray_address: str | None = None) -> Pool:
+    """A pool of `workers`, by default one for each core of this machine or of the Ray cluster."""
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
+    if ray_address:
+        if not importlib.util.find_spec("ray"):
+            raise InputError('Ray is not installed; install the extra with pip install ".[ray]"')
+        from training.ray_pool import RayPool
+
+        return RayPool(ray_address, workers)
     workers = workers or loky.cpu_count()
     return InlinePool() if workers == 1 else ProcessPool(workers)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from agents.models import Model
-from agents.specs import Spec
+from agents.specs import Spec, model_spec
 from tafl_env import Rules, Side
 from training.match import run_match
 from training.pool import Pool
@@ -29,8 +29,7 @@ def rate(
     settings: RatingSettings,
     seed: int,
 ) -> Rating:
-    limit = "sims" if model.search == "mcts" else "nodes"
-    player = Spec("checkpoint", model.search, {"model": model, limit: settings.budget})
+    player = model_spec("checkpoint", model, settings.budget)
     results = [
         run_match(pool, rules, player, opponent, settings.games, seed, progress=False)
         for opponent in opponents

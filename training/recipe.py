@@ -49,23 +49,30 @@ class Stage:
     __pydantic_config__ = CHECKED
 
     search: Literal["classic", "alphabeta", "mcts"] = "mcts"
-    budget: Annotated[int, Field(ge=2, le=1_000_000)] = 64  # nodes or simulations a move
+    budget: Annotated[int, Field(ge=1, le=1_000_000)] = 64  # nodes or simulations a move
+    breadth: Annotated[int, Field(ge=0)] = 0  # root moves that alpha-beta samples; 0 for all
     until: Annotated[int, Field(ge=0)] = 0
+
+    def __post_init__(self) -> None:
+        if self.search == "mcts" and self.budget < 2:
+            raise ValueError("MCTS needs a budget of at least 2")
 
 
 @dataclass(frozen=True)
 class SelfPlaySettings:
     __pydantic_config__ = CHECKED
 
-    task_positions: Annotated[int, Field(ge=1, le=1_000_000)] = 1500
+    task_positions: Annotated[int, Field(ge=1, le=1_000_000)] = 4000
     max_plies: Annotated[int, Field(ge=2, le=PLY_LIMIT)] = 300
-    td_lambda: Share = 0.88
+    td_lambda: Share = 0.82
     discount: Annotated[float, Field(gt=0, le=1)] = 0.997
+    draw_value: Annotated[float, Field(gt=-1, lt=1)] = 0.0  # to the attackers
     handicap_share: Share = 0.7
-    handicap_rate: Share = 0.02
+    handicap_rate: Share = 0.01
     considered: Annotated[int, Field(ge=2, le=256)] = 16
     noise: Annotated[float, Field(ge=0, le=1000)] = 6.0
     opening_noise: Annotated[float, Field(ge=0, le=1000)] = 40.0
+    policy_temperature: Annotated[float, Field(gt=0, le=1000)] = 16.0
     opening_plies: Annotated[int, Field(ge=0)] = 8
 
 
@@ -74,25 +81,24 @@ class LearnerSettings:
     __pydantic_config__ = CHECKED
 
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    batch_size: Annotated[int, Field(ge=2, le=16_384)] = 512
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.002
+    batch_size: Annotated[int, Field(ge=2, le=16_384)] = 1024
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.0017
     halving_positions: Positive = 1_000_000
-    weight_decay: Share = 0.05
+    weight_decay: Share = 0.2
     policy_weight: Annotated[float, Field(ge=0, le=100)] = 0.1
-    reuse: Annotated[float, Field(gt=0, le=1000)] = 4.0
-    buffer: Annotated[int, Field(ge=16, le=100_000_000)] = 1_000_000
+    policy_share: Annotated[float, Field(gt=0, le=1)] = 0.25
+    reuse: Annotated[float, Field(gt=0, le=1000)] = 2.5
+    buffer: Annotated[int, Field(ge=16, le=100_000_000)] = 2_000_000
     window: Annotated[float, Field(gt=0, le=1)] = 0.5
-    average_steps: Positive = 200
+    average_steps: Positive = 400
 
 
 @dataclass(frozen=True)
 class RatingSettings:
     __pydantic_config__ = CHECKED
 
-    every: Positive = 400_000  # positions
-    games: Annotated[int, Field(ge=0, le=100_000, multiple_of=2)] = (
-        40  # against each opponent; 0 turns it off
-    )
+    every: Positive = 1_000_000  # positions
+    games: Annotated[int, Field(ge=0, le=100_000, multiple_of=2)] = 30  # against each opponent
     budget: Annotated[int, Field(ge=2, le=1_000_000)] = 800
     opponents: Annotated[tuple[str, ...], Field(min_length=1, max_length=16)] = ("easy", "normal")
     keep: Positive = 3  # snapshots
@@ -116,7 +122,9 @@ class Recipe:
             raise ValueError('alpha-beta runs sparse networks only; set each search to "mcts"')
 
     def stage_at(self, positions: int) -> Stage:
-        return next((stage for stage in self.stages if positions < stage.until), self.stages[-1])
+        """A model that the run starts from has nothing to learn from the classic search."""
+        stages = [s for s in self.stages if s.search != "classic" or not self.network.start_from]
+        return next((stage for stage in stages if positions < stage.until), self.stages[-1])
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json.loads(json.dumps(dataclasses.asdict(self))))

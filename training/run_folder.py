@@ -6,9 +6,8 @@ import platform
 import time
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import filelock
 import numpy as np
 import tomli_w
 from numpy.typing import NDArray
@@ -19,6 +18,7 @@ from tafl_env import InputError, Rules
 from tafl_env.files import read_text, write_atomically
 from tafl_env.rules import VARIANT_FORMAT
 from tafl_env.settings import MAX_FILE_BYTES, check_format, differences
+from training.folders import LockedFolder
 from training.kernels.samples import SAMPLE
 from training.progress import Progress
 from training.recipe import RECIPE_FORMAT, Recipe
@@ -41,11 +41,9 @@ def versions() -> dict[str, Any]:
     return {"python": platform.python_version(), "classic": CLASSIC_VERSION, **found}
 
 
-class RunFolder:
-    """Entering it takes the folder's lock."""
-
+class RunFolder(LockedFolder):
     def __init__(self, path: Path) -> None:
-        self.path = path
+        super().__init__(path, "run")
         self.identity = path / "run.json"
         self.config = path / "config.toml"
         self.checkpoint = path / "checkpoint.safetensors"
@@ -55,20 +53,12 @@ class RunFolder:
         self.curves = path / "tensorboard"
         self._variant = path / "variant.toml"
         self._shards: list[tuple[int, int]] = []  # the first sample of each, and its end
-        self._lock = filelock.FileLock(path / ".lock", blocking=False)
 
-    def __enter__(self) -> Self:
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire()
-        except filelock.Timeout:
-            raise InputError(f"another process is training in {self.path}") from None
-        except OSError as error:
-            raise InputError(f"cannot use {self.path} as a run folder: {error.strerror}") from None
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._lock.release()
+    def minutes_trained(self) -> float:
+        if not self.checkpoint.exists():
+            return 0.0
+        header = read_tensors(self.checkpoint, RUN_FORMAT, header_only=True)[1]
+        return float(header["progress"]["seconds"]) / 60
 
     def claim(self, rules: Rules, seed: int, recipe: Recipe) -> None:
         """Start a run here, or check that the one that is here is the same run."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents.models import Model, shipped_model
+from agents.models import Model, find_model
 from agents.specs import parse_spec
 from tafl_env import InputError, Rules
 from training.pool import open_pool
@@ -31,13 +31,9 @@ class TrainingResult:
 
 
 def _starting_model(network: NetworkSettings, rules: Rules) -> Model | None:
-    source = network.start_from
-    if not source:
+    if not network.start_from:
         return None
-    if source.partition(":")[0] == "shipped":
-        model = shipped_model(Rules.load(source.partition(":")[2] or rules))
-    else:
-        model = Model.load(source)
+    model = find_model(network.start_from, rules)
     model.check_board(rules)
     if (model.family, model.architecture) != (network.family, network.architecture):
         raise InputError(
@@ -56,6 +52,7 @@ def train(
     minutes: float | None = None,
     games: int | None = None,
     workers: int | None = None,
+    ray_address: str | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> TrainingResult:
@@ -83,7 +80,7 @@ def train(
     from training.learner import torch_threads
     from training.trainer import Trainer
 
-    with folder, open_pool(workers) as pool, torch_threads(pool.spare_cores):
+    with folder, open_pool(workers, ray_address) as pool, torch_threads(pool.spare_cores):
         folder.claim(rules, seed, recipe)
         trainer = Trainer(rules, recipe, seed, folder, start)
         finished = trainer.run(pool, opponents, minutes * 60, games or math.inf, progress)

@@ -13,11 +13,12 @@ from agents.models import Model
 from tafl_env import Outcome, Rules
 from tafl_env.core import REASONS, SIDES, Reason
 from tafl_env.kernels.play import play_move
-from tafl_env.kernels.state import NOBODY, TRUNCATED, Position, copy_record
+from tafl_env.kernels.state import ATTACKERS, TRUNCATED, Position, copy_record
 from tafl_env.layouts import write_position
 from tafl_env.tables import as_grid
 from training.handicap import handicapped_start
 from training.kernels.samples import SAMPLE, record, record_policy
+from training.kernels.selfplay import play_on
 from training.recipe import SelfPlaySettings, Stage
 
 
@@ -79,7 +80,10 @@ class _Table:
         )
         self.start = write_position(as_grid(self.position["board"], task.rules.size))
         self.samples = np.zeros(task.settings.max_plies, SAMPLE)
-        self.ply = 0
+
+    @property
+    def ply(self) -> int:
+        return int(self.position["ply"])
 
     @property
     def goes_on(self) -> bool:
@@ -90,13 +94,13 @@ class _Table:
         sample = self.samples[self.ply]
         record(sample, self.position, move, value)
         play_move(self.position, self.task.rules._tables, move)
-        self.ply += 1
         return sample
 
     def finish(self) -> tuple[PlayedGame, NDArray[Any]]:
         position, samples, settings = self.position, self.samples[: self.ply], self.task.settings
         winner, ending = int(position["winner"]), int(position["ending"]) or TRUNCATED
-        last = 0.0 if winner == NOBODY else 1.0 if winner == samples["turn"][-1] else -1.0
+        for_attackers = (1.0, -1.0, settings.draw_value)[winner]
+        last = for_attackers if samples["turn"][-1] == ATTACKERS else -for_attackers
         samples["value"] = value_targets(
             samples["value"],
             None if ending == TRUNCATED else last,
@@ -109,14 +113,16 @@ class _Table:
 
 
 def _play_by_alphabeta(task: SelfPlayTask, tables: list[_Table]) -> None:
-    settings = task.settings
-    agent = AlphaBeta(task.rules, model=task.model, nodes=task.stage.budget)
+    settings, stage = task.settings, task.stage
+    agent = AlphaBeta(task.rules, model=task.model, nodes=stage.budget, breadth=stage.breadth)
+    agent.set_draw_value(settings.draw_value)
+    phases = (settings.opening_noise, settings.opening_plies), (settings.noise, settings.max_plies)
     for table in tables:
         agent.reset(table.seed)
-        while table.goes_on:
-            opening = table.ply < settings.opening_plies
-            agent.set_noise(settings.opening_noise if opening else settings.noise)
-            table.play(*agent.search(table.position))
+        for noise, until in phases:
+            agent.set_noise(noise)
+            samples, temperature = table.samples[:until], settings.policy_temperature
+            play_on(*agent.parts, table.position, task.rules._tables, samples, temperature)
 
 
 def _play_by_mcts(task: SelfPlayTask, tables: list[_Table]) -> None:

@@ -11,7 +11,6 @@ import numpy as np
 from agents.models import Model
 from agents.specs import Spec
 from tafl_env import Rules, Side
-from training.batches import Batcher
 from training.handicap import level_limits
 from training.interrupts import Interrupts
 from training.learner import Learner
@@ -104,7 +103,7 @@ class Trainer:
         stage = stage or recipe.stage_at(self.progress.positions)
         return SelfPlayTask(
             self._rules,
-            None if stage.search == "classic" else self._model(),
+            None if stage.search == "classic" else self._learner.model({}),
             stage,
             recipe.selfplay,
             self._seed,
@@ -122,6 +121,7 @@ class Trainer:
         progress.mean_plies += (len(result.samples) / len(result.games) - progress.mean_plies) / 8
         winners = [game.outcome.winner for game in result.games if game.handicapped]
         lead = winners.count(Side.DEFENDERS) - winners.count(Side.ATTACKERS)
+        lead -= round(winners.count(None) * self._recipe.selfplay.draw_value)
         rate = min(self._recipe.selfplay.handicap_rate, _MAX_HANDICAP_STEP / max(len(winners), 1))
         lowest, highest = level_limits(self._rules)
         progress.handicap = min(max(progress.handicap + rate * lead, lowest), highest)
@@ -142,7 +142,7 @@ class Trainer:
         if not settings.games or progress.positions == rated:
             return
         self._save()
-        model = self._model(final=True)
+        model = self._model()
         with self._interrupts.allowed():
             rating = rate(self._pool, self._rules, model, self._opponents, settings, self._seed)
         model.provenance["rating"] = rating
@@ -161,7 +161,7 @@ class Trainer:
 
     def _save(self) -> None:
         self._folder.save(self.progress, self._learner.state(), self._buffer)
-        model = self._model(final=True)
+        model = self._model()
         model.save(self._folder.latest)
         unrated = self.progress.best is None or not self._recipe.rating.games
         if unrated or not self._folder.best.exists():
@@ -170,35 +170,27 @@ class Trainer:
         self._monitor.save_games(self._rules)
         self._saved_at = time.monotonic()
 
-    def _model(self, final: bool = False) -> Model:
-        """The network as it plays now. A `final` one, for a file, says where it comes from."""
-        rules, recipe, progress = self._rules, self._recipe, self.progress
-        provenance = final and {
-            "seed": self._seed,
-            "games": progress.games,
-            "positions": progress.positions,
-            "steps": progress.steps,
-            "recipe": recipe.to_dict(),
-            "versions": versions(),
-        }
-        return Model(
-            recipe.network.family,
-            recipe.network.architecture,
-            rules.size,
-            rules.fingerprint,
-            rules.to_dict(),
-            recipe.search,
-            self._learner.weights(),
-            provenance or {},
+    def _model(self) -> Model:
+        """The network as it plays now, with where it comes from."""
+        progress = self.progress
+        return self._learner.model(
+            {
+                "seed": self._seed,
+                "games": progress.games,
+                "positions": progress.positions,
+                "steps": progress.steps,
+                "recipe": self._recipe.to_dict(),
+                "versions": versions(),
+            }
         )
 
     def _warm_up(self, pool: Pool) -> None:
         """Compile here, once, and start the workers, before the clock runs."""
         brief = dataclasses.replace(self._recipe.selfplay, max_plies=2)
         for search in sorted({stage.search for stage in self._recipe.stages}):
-            task = dataclasses.replace(self._task(range(1), Stage(search, 2)), settings=brief)
-            samples = play_games(task).samples[:1]
-        Batcher(self._rules, self._recipe.network.family, 1).encode(
-            samples, np.random.default_rng()
-        )
+            task = dataclasses.replace(
+                self._task(range(1), Stage(search, budget=2)), settings=brief
+            )
+            samples = play_games(task).samples
+        self._learner.warm_up(samples)
         list(pool.map(play_games, [task] * pool.workers))

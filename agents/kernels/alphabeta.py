@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.kernels.classic import classic_score
 from agents.kernels.interrupt import is_interrupted
-from agents.kernels.ordering import FORCING, learn_from_cutoff, order_moves, pick_move
+from agents.kernels.ordering import FORCING, PER_LOGIT, learn_from_cutoff, order_moves, pick_move
 from agents.kernels.search_state import (
     DECIDED,
     EXACT,
@@ -23,7 +23,12 @@ from agents.kernels.search_state import (
     store,
 )
 from agents.kernels.sparse import Network, network_logit
-from agents.kernels.tactics import generate_replies, is_threatened, king_outlook
+from agents.kernels.tactics import (
+    generate_candidates,
+    generate_replies,
+    is_threatened,
+    king_outlook,
+)
 from tafl_env.kernels.bits import next_random, next_uniform
 from tafl_env.kernels.board import soldier_of
 from tafl_env.kernels.jit import inline, kernel
@@ -49,14 +54,15 @@ from tafl_env.kernels.threats import generate_sandwiches, sandwich_squares, winn
 _OPEN = INFINITY + 1  # not a score: the position needs a search
 _LOGS = np.log(np.arange(MAX_MOVES + 1).clip(1)).astype(np.float32)
 _QUIESCENCE_PLIES = 8
+_FIRST_DEPTH_NODES = 10_000
 _PRUNING_DEPTH = 5  # margins and move budgets apply up to this depth
 _PASS_SOLDIERS = 3  # with fewer, having to move can be the very trouble
 
 
 @inline
-def _result(position: Position, winner: int, ply: int) -> int:
+def _result(search: Search, position: Position, winner: int, ply: int) -> int:
     if winner == NOBODY:
-        return 0
+        return -search.draw_score if position.turn == DEFENDERS else search.draw_score
     return WIN - ply if winner == position.turn else ply - WIN
 
 
@@ -69,7 +75,7 @@ def _settled_score(search: Search, position: Position, tables: Tables, ply: int)
         return 0
     judge(position, tables)
     if position.ending != ONGOING:
-        return _result(position, position.winner, ply)
+        return _result(search, position, position.winner, ply)
     if winning_move(position, tables) != NO_MOVE:
         return WIN - ply - 1
     # A cycle inside the search can be gone round again, so it scores as its last lap would.
@@ -77,7 +83,7 @@ def _settled_score(search: Search, position: Position, tables: Tables, ply: int)
         position.ply - 4, max(position.ply - position.quiet - 1, search.root_ply), -2
     ):
         if position.history[earlier].key == position.key:
-            return _result(position, tables.repetition_winner[position.turn ^ 1], ply + 8)
+            return _result(search, position, tables.repetition_winner[position.turn ^ 1], ply + 8)
     return _OPEN
 
 
@@ -88,6 +94,12 @@ def _evaluate(search: Search, network: Network, position: Position, tables: Tabl
     else:
         score = classic_score(search.classic, position, tables)
     return min(max(score, -DECIDED // 2), DECIDED // 2)
+
+
+@inline
+def _is_overdue(search: Search) -> bool:
+    """Depth 1 is never aborted, so on a board full of captures it stops following them instead."""
+    return search.depth == 1 and search.nodes >= _FIRST_DEPTH_NODES
 
 
 @kernel
@@ -105,7 +117,7 @@ def _quiesce(
     best = _settled_score(search, position, tables, ply)
     if best != _OPEN:
         return best
-    if left == 0 or ply >= MAX_PLY:
+    if left == 0 or ply >= MAX_PLY or _is_overdue(search):
         return _evaluate(search, network, position, tables)
     frame = search.frames[ply]
     found = frame.found
@@ -263,56 +275,46 @@ def _search(
     return best
 
 
+@inline
+def _gumbel(search: Search) -> float:
+    return -math.log(-math.log(next_uniform(search)))
+
+
 @kernel
 def prepare_root(search: Search, network: Network, position: Position, tables: Tables) -> int:
-    """List and count the moves of an unfinished position: best guess first, ties by the seed."""
-    frame = search.frames[0]
-    moves, count = frame.found.moves, generate_moves(position, tables, frame.found)
+    """List and count the moves of an unfinished position: best guess first, ties by the seed.
+
+    With `search.breadth`, only that many are kept: the forcing ones, and a sample by the policy.
+    """
+    frame, sampled = search.frames[0], search.learned and search.breadth > 0
+    if sampled:
+        generate_candidates(position, tables, frame.found)
+    else:
+        generate_moves(position, tables, frame.found)
+    moves, count = frame.found.moves, frame.found.count
     for index in range(count):
         other = next_random(search) % (index + 1)
         moves[index], moves[other] = moves[other], moves[index]
-        search.bonuses[index] = int(-search.noise * math.log(-math.log(next_uniform(search))))
     _evaluate(search, network, position, tables)
     order_moves(search, network, position, tables, frame, search.learned)
-    for index in range(count):
+    if sampled:
+        for index in range(count):
+            frame.order[index] += int(PER_LOGIT * _gumbel(search))
+    kept = min(count, search.breadth) if sampled else count
+    for index in range(kept):
         pick_move(frame, index)
-    return count
+        search.bonuses[index] = int(search.noise * _gumbel(search)) if search.noise else 0
+    frame.found.count = kept
+    return kept
 
 
 @inline
 def _promote(search: Search, index: int, first: int) -> None:
-    moves, bonuses = search.frames[0].found.moves, search.bonuses
+    moves, bonuses, scores = search.frames[0].found.moves, search.bonuses, search.root_scores
     for place in range(index, first, -1):
         moves[place], moves[place - 1] = moves[place - 1], moves[place]
         bonuses[place], bonuses[place - 1] = bonuses[place - 1], bonuses[place]
-
-
-@kernel
-def _search_iteration(
-    search: Search, network: Network, table: Table, position: Position, tables: Tables, first: int
-) -> None:
-    found, below = search.frames[0].found, search.depth - 1
-    best = -INFINITY  # with the move's bonus, unless the game is decided
-    for index in range(first, found.count):
-        bonus = search.bonuses[index]
-        alpha = best if abs(best) >= DECIDED else best - bonus
-        make_move(position, tables, found.moves[index])
-        score = INFINITY
-        if index > first:
-            reduction = 0
-            if _was_calm(position, tables):
-                reduction = max(_reduction(search, search.depth, index - first) - 1, 0)
-            shallow = below - reduction
-            score = -_search(search, network, table, position, tables, shallow, -alpha - 1, -alpha)
-        if score > alpha:
-            score = -_search(search, network, table, position, tables, below, -INFINITY, -alpha)
-        unmake_move(position, tables)
-        if search.aborted:
-            return
-        if score > alpha:
-            best = score if abs(score) >= DECIDED else score + bonus
-            search.best_move, search.best_score = found.moves[index], score
-            _promote(search, index, first)
+        scores[place], scores[place - 1] = scores[place - 1], scores[place]
 
 
 @kernel
@@ -324,8 +326,30 @@ def search_root(
     Depth 1 always completes, whatever the limits.
     """
     search.nodes, search.aborted, search.root_ply = 0, False, position.ply
+    found = search.frames[0].found
     for depth in range(1, search.max_depth + 1):
-        search.depth = depth
-        _search_iteration(search, network, table, position, tables, first)
-        if search.aborted or WIN - abs(search.best_score) <= depth:
-            break
+        search.depth, best = depth, -INFINITY  # with the move's bonus, unless the game is decided
+        for index in range(first, found.count):
+            bonus = search.bonuses[index]
+            alpha = best if abs(best) >= DECIDED else best - bonus
+            make_move(position, tables, found.moves[index])
+            score, below = INFINITY, depth - 1
+            if index > first and below:
+                if _was_calm(position, tables):
+                    below -= max(_reduction(search, depth, index - first) - 1, 0)
+                score = -_search(
+                    search, network, table, position, tables, below, -alpha - 1, -alpha
+                )
+            if score > alpha:
+                below = depth - 1
+                score = -_search(search, network, table, position, tables, below, -INFINITY, -alpha)
+            unmake_move(position, tables)
+            if search.aborted:
+                return
+            search.root_scores[index] = score
+            if score > alpha:
+                best = score if abs(score) >= DECIDED else score + bonus
+                search.best_move, search.best_score = found.moves[index], score
+                _promote(search, index, first)
+        if WIN - abs(search.best_score) <= depth:
+            return

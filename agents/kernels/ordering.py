@@ -25,7 +25,7 @@ _CAPTURE = 3 << 20
 _KING_MOVE = 1500
 _BESIDE_KING = 1000
 _HISTORY_LIMIT = 8192
-_PER_LOGIT = 4096
+PER_LOGIT = 4096
 
 
 @inline
@@ -61,7 +61,7 @@ def order_moves(
         order = search.move_history[side, origin, _slot(move)]
         order += search.target_history[piece, target]
         if by_policy:
-            order += int(min(max(frame.logits[index], -100), 100) * _PER_LOGIT)
+            order += int(min(max(frame.logits[index], -100), 100) * PER_LOGIT)
         elif piece == KING:
             order += _KING_MOVE
         elif abs(target - position.king) == STEPS[0] or abs(target - position.king) == STEPS[1]:

@@ -51,6 +51,8 @@ SEARCH = np.dtype(
         ("max_depth", "i8"),
         ("max_nodes", "i8"),
         ("noise", "f8"),  # the scale of the random bonus of each root move, in score units
+        ("breadth", "i8"),  # the root moves that a network's policy samples; 0 for all
+        ("draw_score", "i8"),  # what a draw is worth to the attackers
         ("seed", "i8"),
         ("learned", "?"),
         ("interrupt", "u1"),
@@ -61,6 +63,7 @@ SEARCH = np.dtype(
         ("best_move", "i8"),
         ("best_score", "i8"),
         ("bonuses", "i4", MAX_MOVES),
+        ("root_scores", "i4", MAX_MOVES),  # each root move's latest; a bound unless it was best
         ("move_history", "i2", (2, SQUARES, 64)),  # [side, origin, axis and index of the target]
         ("target_history", "i2", (4, SQUARES)),  # [piece, target]
         ("counters", "i4", (2, SQUARES)),  # [side, the last move's target]

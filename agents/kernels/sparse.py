@@ -74,6 +74,17 @@ def network_logit(network: Network, position: Position, tables: Tables) -> float
 
 
 @vectorised
+def add_to_rows(rows: Any, features: Any, offsets: Any, amounts: Any) -> None:
+    """The first layer backwards: add each position's `amounts` to the rows of its features."""
+    for owner in range(len(offsets)):
+        end = offsets[owner + 1] if owner + 1 < len(offsets) else len(features)
+        for index in range(offsets[owner], end):
+            row = np.uint64(features[index])
+            for unit in range(rows.shape[1]):
+                rows[row, unit] += amounts[owner, unit]
+
+
+@vectorised
 def _make_query(network: Network, side: int) -> None:
     for axis in range(QUERY):
         total = network.query_bias[side, axis]

@@ -9,12 +9,29 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agents.kernels.features import PIECE_BASE
+from agents.kernels.sparse import add_to_rows
 from agents.networks.base import PolicyValueNetwork, of_side, sum_of
 from agents.networks.compiled import sparse_shapes
 
 _SPREADS = {"rows": 0.01, "value_weights": 0.05, "query_weights": 0.1, "square_keys": 0.05}
 _FIRST_BIAS = 0.4  # starts every unit on the slope of its activation
 _MATERIAL_STEP = 0.5  # the input for one soldier more than usual
+
+
+def _sum_rows(rows: Tensor, features: Tensor, offsets: Tensor) -> Tensor:
+    """An embedding bag. On a CPU a kernel adds up its gradient, many times faster than torch."""
+    if not (rows.is_cpu and rows.requires_grad and torch.is_grad_enabled()):
+        return functional.embedding_bag(features, rows, offsets, mode="sum")
+
+    def pass_back(amounts: Tensor) -> None:
+        if rows.grad is None:
+            rows.grad = torch.zeros_like(rows)
+        arrays = (rows.grad, features, offsets, amounts.contiguous())
+        add_to_rows(*(array.numpy() for array in arrays))
+
+    sums = functional.embedding_bag(features, rows.detach(), offsets, mode="sum").requires_grad_()
+    sums.register_hook(pass_back)  # type: ignore[no-untyped-call, unused-ignore]
+    return sums
 
 
 class SparseNetwork(PolicyValueNetwork):
@@ -38,18 +55,17 @@ class SparseNetwork(PolicyValueNetwork):
 
     def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         tensors, turn = self.tensors, batch["turn"]
-        sums = functional.embedding_bag(
-            batch["features"], tensors["rows"], batch["offsets"], mode="sum"
-        )
+        sums = _sum_rows(tensors["rows"], batch["features"], batch["offsets"])
         surplus = (batch["counts"] - self.usual_counts) * _MATERIAL_STEP
         hidden = (sums + surplus @ self.material + tensors["bias"]).clamp(0, 1).square()
 
-        def head(weights: Tensor, bias: Tensor) -> Tensor:
-            both = functional.linear(hidden, weights.flatten(0, -2), bias.flatten())
-            return of_side(both, turn)
+        def head(name: str, positions: int) -> Tensor:
+            weights, bias = tensors[f"{name}_weights"], tensors[f"{name}_bias"]
+            both = functional.linear(hidden[:positions], weights.flatten(0, -2), bias.flatten())
+            return of_side(both, turn[:positions])
 
-        value = head(tensors["value_weights"], tensors["value_bias"])[:, 0]
-        matches = head(tensors["query_weights"], tensors["query_bias"]) @ tensors["square_keys"].T
+        value = head("value", len(turn))[:, 0]
+        matches = head("query", int(batch["owners"][-1]) + 1) @ tensors["square_keys"].T
         keys = batch["keys"] + batch["owners"] * matches.shape[1]
         return value, sum_of(matches.flatten(), keys) + sum_of(
             tensors["trait_weights"], batch["traits"]

@@ -225,7 +225,9 @@ class Table(BoardScreen):
         session, position = self.session, self.session.position
         name, alert = wording.player_name(session, position.turn), wording.alert(position)
         if position.outcome:
-            return wording.verdict(position.outcome, self._viewer), wording.reason(position)
+            forfeit = session.failure and f"Forfeit: {session.failure}"
+            reason = forfeit or wording.reason(position)
+            return wording.verdict(position.outcome, self._viewer), reason
         if session.failure:
             return f"{name} cannot move", session.failure
         if session.paused:

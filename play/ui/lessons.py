@@ -36,7 +36,7 @@ _LESSONS = (
     (
         "Win",
         "C==K./.t.../...tT",
-        "The defenders win when the king escapes. The attackers win by capturing him.",
+        "The defenders win if the king escapes, and the attackers if they capture him.",
     ),
 )
 _SIGNALS = (

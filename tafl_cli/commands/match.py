@@ -6,15 +6,15 @@ import typer
 from tafl_cli.options import (
     Changes,
     Json,
+    Ray,
     Seed,
+    Spec,
     Variant,
     Workers,
     check_writable,
     load_rules,
     report,
 )
-
-Spec = Annotated[str, typer.Argument(help="An agent spec, such as normal or alphabeta:time=0.1.")]
 
 
 def _describe(result: dict[str, Any]) -> str:
@@ -47,6 +47,7 @@ def match(
     games: Annotated[int, typer.Option(help="Each opening is played from both sides.")] = 100,
     seed: Seed = 0,
     workers: Workers = None,
+    ray: Ray = None,
     save: Annotated[Path | None, typer.Option(help="Write the games to this .otg file.")] = None,
     changes: Changes = None,
     as_json: Json = False,
@@ -58,7 +59,9 @@ def match(
     rules = load_rules(variant, changes)
     if save:
         check_writable(save)
-    result = play_match(rules, first, second, games, seed=seed, workers=workers, progress=True)
+    result = play_match(
+        rules, first, second, games, seed=seed, workers=workers, ray_address=ray, progress=True
+    )
     summary = result.to_dict()
     report(summary, _describe(summary), as_json)
     if save:

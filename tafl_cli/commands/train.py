@@ -4,9 +4,17 @@ from typing import Annotated
 
 import typer
 
-from tafl_cli.options import Changes, Json, Seed, Variant, Workers, report
-
-INTERRUPTED = 130
+from tafl_cli.options import (
+    INTERRUPTED,
+    Changes,
+    Json,
+    Ray,
+    Seed,
+    Variant,
+    Workers,
+    report,
+    split_changes,
+)
 
 
 def train(
@@ -20,23 +28,19 @@ def train(
     minutes: Annotated[float | None, typer.Option(help="Train this long in this call.")] = None,
     games: Annotated[int | None, typer.Option(help="Stop when the run has this many.")] = None,
     workers: Workers = None,
+    ray: Ray = None,
     seed: Seed = 0,
     changes: Changes = None,
     as_json: Json = False,
 ) -> None:
     """Train an agent by self-play. The same command again resumes."""
     import training
-    from tafl_env import InputError, Rules
-    from tafl_env.settings import parse_assignments, shorten, suggestion
+    from tafl_env import Rules
     from training.rating import describe_rating
     from training.recipe import Recipe
 
-    rules, switches = Rules.load(variant), parse_assignments(changes or [])
-    names = [field.name for field in dataclasses.fields(Recipe)]
-    settings = {key: switches.pop(key) for key in names if key in switches}
-    for key in switches.keys() - rules.to_dict().keys():
-        hint = suggestion(key, [*names, *rules.to_dict()])
-        raise InputError(f"no switch or setting {shorten(key)}; {hint}")
+    rules = Rules.load(variant)
+    settings, switches = split_changes(changes, Recipe)
     result = training.train(
         rules.replace(**switches),
         config=config,
@@ -45,6 +49,7 @@ def train(
         minutes=minutes,
         games=games,
         workers=workers,
+        ray_address=ray,
         seed=seed,
         progress=True,
     )

@@ -1,5 +1,4 @@
 import threading
-import time
 import types
 
 import pygame
@@ -11,16 +10,7 @@ from play import launch, tasks
 from play.screens.dialogs import Waiting
 from play.screens.loading import Loading, open_app
 from tafl_env import Move, Square
-
-PATIENCE = 300  # seconds; enough to compile on a cold cache
-
-
-def wait_until(condition, step=lambda: None):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        step()
-        time.sleep(0.001)
+from tests.support import PATIENCE, wait_until
 
 
 class User:

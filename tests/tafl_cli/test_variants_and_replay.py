@@ -2,22 +2,10 @@ import json
 
 import pytest
 
-from tafl_cli.main import main
 from tafl_env import Game, Rules, variant_names
 from tafl_env.records import GameRecord, write_records
 
 ESCAPE = "d2-e2 c4-c5 f4-f5 d4-c4 e2-d2xd3 c4-c1 f5-f6 c1-a1"
-
-
-@pytest.fixture
-def tafl(capsys):
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        assert stop.value.code == status
-        return capsys.readouterr()
-
-    return run
 
 
 def test_variants_are_listed(tafl):

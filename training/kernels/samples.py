@@ -118,6 +118,7 @@ def fill_sparse_batch(
     found: MoveList,
     view: View,
     described: Traits,
+    policies: int,
     out: Any,
 ) -> tuple[int, int]:
     """Write the arrays of `training.batches`, and return how many features and moves they hold."""
@@ -133,6 +134,8 @@ def fill_sparse_batch(
         for index in range(view.added_count):
             features[feature_count] = view.added[index]
             feature_count += 1
+        if row >= policies:
+            continue
         _list_moves(samples[row], image, position, tables, found, shares[move_count:])
         describe_moves(described, view, position, tables, found)
         for index in range(found.count):
@@ -154,6 +157,7 @@ def fill_residual_batch(
     position: Position,
     tables: Tables,
     found: MoveList,
+    policies: int,
     out: Any,
 ) -> int:
     """Write the arrays of `training.batches`, and return how many moves they hold."""
@@ -163,6 +167,8 @@ def fill_residual_batch(
         image = images[symmetries[row]]
         restore(samples[row], image, position, tables)
         write_observation(position, tables, planes[row])
+        if row >= policies:
+            continue
         _list_moves(samples[row], image, position, tables, found, shares[move_count:])
         for index in range(found.count):
             owners[move_count], actions[move_count] = (

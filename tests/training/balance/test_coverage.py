@@ -1,0 +1,125 @@
+"""On simulated results, where the truth is known, each 95% interval holds it about that often."""
+
+import numpy as np
+import pytest
+
+from tafl_env import Rules
+from training.balance.comparisons import contrast
+from training.balance.ladder import grouped, has_settled, play_to_precision, pool_seeds, summarise
+from training.balance.material import measure_material
+from training.intervals import score_interval
+
+TRIALS = 400
+LEAST = 0.925  # 95%, less 2.3 standard errors of so many trials
+
+
+def games(random, count, score, draws=0.0, openings=None):
+    """With `openings`, games share that many, and each opening favours one side strongly."""
+    chances, groups = np.full(count, score), np.arange(count)
+    if openings:
+        groups = random.integers(openings, size=count)
+        chances = random.beta(2 * score, 2 * (1 - score), openings)[groups]
+    scores = np.where(random.random(count) < draws, 0.5, random.random(count) < chances)
+    return [
+        {"score": score, "group": group, "reason": "", "plies": 1, "game": group}
+        for score, group in zip(scores.tolist(), groups.tolist(), strict=True)
+    ]
+
+
+def coverage(intervals, truth):
+    return np.mean([low <= truth <= high for low, high in intervals])
+
+
+@pytest.mark.parametrize(
+    ("count", "score", "draws", "openings"),
+    [
+        (200, 0.5, 0, None),
+        (20, 0.7, 0, None),
+        (100, 0.98, 0, None),
+        (100, 0.8, 0.6, None),
+        (200, 0.6, 0.1, 25),
+        (200, 0.9, 0, 10),
+    ],
+)
+def test_a_score(count, score, draws, openings):
+    random = np.random.default_rng(0)
+    found = [
+        score_interval(grouped(games(random, count, score, draws, openings))) for _ in range(TRIALS)
+    ]
+    assert coverage(found, draws / 2 + (1 - draws) * score) >= LEAST
+
+
+def test_an_interval_is_no_wider_than_it_need_be_and_notices_repeated_openings():
+    rows = games(np.random.default_rng(0), 400, 0.5)
+    width = np.ptp(score_interval(grouped(rows)))
+    assert width == pytest.approx(2 * 1.96 * 0.5 / 20, rel=0.02)
+    assert np.ptp(score_interval(grouped(rows * 4))) == pytest.approx(width)
+
+
+@pytest.mark.parametrize("score", [0.5, 0.9])
+def test_a_score_that_stopped_at_a_wanted_precision(score):
+    random, found = np.random.default_rng(1), []
+    for _ in range(TRIALS):
+        rows = games(random, 300, score)
+        played = play_to_precision(lambda count, rows=rows: rows[:count], 300, 0.065)
+        found.append(score_interval(grouped(played)))
+        assert len(played) < 300 and np.ptp(found[-1]) <= 0.13
+    assert coverage(found, score) >= LEAST
+
+
+def test_a_switchs_effect():
+    random = np.random.default_rng(2)
+
+    def rungs(*scores):
+        return [summarise(games(random, 60, score)) for score in scores]
+
+    found = [contrast(rungs(0.5, 0.95), rungs(0.3, 0.85))["interval"] for _ in range(TRIALS)]
+    assert LEAST <= coverage(found, 0.15) < 0.99
+
+
+def test_the_handicap_and_a_defenders_worth():
+    random, rules = np.random.default_rng(3), Rules.load("tablut")
+
+    def play(material, count):
+        extra = random.integers(*material.extra, count, endpoint=True)
+        off = random.integers(
+            [material.attackers_off + 1, material.defenders_off + 1], size=(count, 2)
+        )
+        odds = 0.4 * (3.3 - extra + off @ [1, -2])
+        won = random.random(count) < 1 / (1 + np.exp(-odds))
+        return [
+            {"score": float(won[n]), "group": n, "extra": extra[n], "off": off[n]}
+            for n in range(count)
+        ]
+
+    found = zip(*(measure_material(rules, 200, play) for _ in range(TRIALS)), strict=True)
+    for estimates, truth in zip(found, (3.3, 2), strict=True):
+        intervals = [estimate["interval"] for estimate in estimates if estimate["interval"]]
+        assert len(intervals) > 0.9 * TRIALS and LEAST <= coverage(intervals, truth) < 0.99
+
+
+def test_a_game_that_no_handicap_evens_is_said_to_be_beyond_it():
+    def play(material, count):
+        levels = np.resize(np.arange(material.extra[0], material.extra[1] + 1), count)
+        return [
+            {"score": 1, "group": n, "extra": e, "off": (n % 2, 0)} for n, e in enumerate(levels)
+        ]
+
+    handicap, worth = measure_material(Rules.load("brandubh"), 100, play)
+    assert (handicap["extra_attackers"], handicap["beyond"], worth["attackers"]) == (
+        None,
+        "above",
+        None,
+    )
+
+
+def test_seeds_and_rungs_are_said_to_differ_when_they_do_and_seldom_otherwise():
+    random = np.random.default_rng(4)
+
+    def alarms(*scores):
+        rows = [games(random, 150, score) for score in scores]
+        rungs = list(map(summarise, rows))
+        return pool_seeds(rungs, rows[0] + rows[1])["seeds_disagree"], not has_settled(rungs)
+
+    assert max(np.mean([alarms(0.6, 0.6) for _ in range(200)], axis=0)) < 0.08
+    assert min(np.mean([alarms(0.45, 0.7) for _ in range(50)], axis=0)) > 0.9

@@ -1,0 +1,178 @@
+import csv
+import json
+import re
+
+import pytest
+
+from tafl_env import InputError, Rules, read_records
+from tests.support import start_tafl, wait_until
+from training import study_balance
+from training.balance import games, studies
+from training.balance.comparisons import against_people, ranking
+from training.balance.ladder import climb
+from training.balance.plan import plan_study, study_names
+
+QUICK = {"agents": ["random", "alphabeta:nodes=50"], "games": 12, "workers": 1}
+NO_HANDICAP = {"handicap": {"games": 0}}
+HOSTILE = '=HYPERLINK("x"),<script>alert(1)</script>$\\a$'
+
+
+def test_a_study_file_gives_a_table_json_csv_a_report_and_games(tafl, tmp_path):
+    (tmp_path / "mine.toml").write_text(f"extends = 'brandubh'\nname = '{HOSTILE}'")
+    text = """Title = "<b>Mine</b>"
+        Variants = ["mine.toml", { Variant = "murray-7", human = 0.9 }]
+        agents = "alphabeta:nodes=50"
+
+        games = 12
+        [sweep]
+        first = ["attackers", "defenders"]
+        throne.hostile-empty = [[], ["all"]]
+        [handicap]
+        nodes = 50
+    """
+    (tmp_path / "study.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    out = tmp_path / "out"
+    command = ("balance", tmp_path / "study.toml", "--out", out, "--workers", 1)
+    assert "first: attackers to defenders" in tafl(*command).out
+    data = json.loads(tafl(*command, "--json").out)
+    assert data["results"] == json.loads((out / "results.json").read_text())["results"]
+    assert (len(data["results"]), len(data["ranking"]), len(data["effects"])) == (8, 8, 4)
+    scores = [rung["defenders_score"] for rung in data["results"]]
+    assert data["effects"][0]["effect"] == pytest.approx((sum(scores[2:4]) - sum(scores[:2])) / 2)
+    for rung in data["results"]:
+        assert (
+            rung["defenders_wins"] + rung["draws"] + rung["attackers_wins"] + rung["cut_off"] == 12
+        )
+        assert rung["interval"][0] <= rung["defenders_score"] <= rung["interval"][1]
+    with (out / "results.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert (
+        rows[0]["variant"].startswith(f"'{HOSTILE}")
+        and float(rows[7]["defenders_score"]) == scores[7]
+    )
+    report = (out / "report.html").read_text()
+    assert "<script" not in report and "<b>" not in report and "&lt;script&gt;" in report
+    assert {link[:5] for link in re.findall('(?:src|href)="([^"]*)', report)} == {"data:"}
+    for variant in data["variants"]:
+        records = read_records(out / variant["samples"])
+        assert len(records) == 4 and all(record.to_game().outcome for record in records)
+
+
+def test_a_killed_study_resumes_to_the_result_of_any_number_of_workers(tmp_path):
+    agents = ("--agent", "random", "--agent", "alphabeta:nodes=50")
+    run = start_tafl("balance", "brandubh", *agents, "--games", 12, "--out", tmp_path / "a")
+    wait_until(lambda: len(list(tmp_path.glob("a/played/*.json"))) > 2 or run.poll() is not None)
+    run.kill()
+    run.communicate()
+    resumed, fresh = (study_balance("brandubh", out=tmp_path / name, **QUICK) for name in "ab")
+    assert resumed.variants == fresh.variants
+
+
+def test_games_on_file_are_not_played_again_unless_it_is_damaged(tmp_path, monkeypatch):
+    played, play = [], games.play_mirror
+    monkeypatch.setattr(
+        games, "play_mirror", lambda task: played.extend(task.numbers) or play(task)
+    )
+
+    def study(count):
+        played.clear()
+        options = {"agents": ["easy"], "settings": NO_HANDICAP, "workers": 1}
+        return study_balance("brandubh", games=count, out=tmp_path, **options).results
+
+    first = study(6)
+    assert study(9) != first and played == [6, 7, 8]
+    assert study(6) == first and played == []
+    for file in tmp_path.glob("played/*"):
+        file.write_text('{"format": 1, "ro')
+    assert study(6) == first and len(played) == 6
+
+
+def test_games_cut_off_are_counted_apart_from_draws(tmp_path):
+    result = study_balance("fetlar", out=tmp_path, settings=NO_HANDICAP | {"max_plies": 8}, **QUICK)
+    assert (result.results[0]["cut_off"], result.results[0]["draws"]) == (12, 0)
+    assert "cut off by the ply limit" in result.variants[0]["verdict"]
+
+
+def test_an_agent_is_trained_once_for_its_rules(tmp_path, monkeypatch):
+    runs, train = [], studies.train
+    monkeypatch.setattr(studies, "train", lambda *a, **k: runs.append(k["seed"]) or train(*a, **k))
+    trained = {"minutes": 0.001, "config": "smoke", "nodes": 20, "check_games": 2}
+
+    def study(rules):
+        runs.clear()
+        settings = NO_HANDICAP | {"trained": trained}
+        return study_balance(rules, out=tmp_path, settings=settings, **QUICK).results[-1]
+
+    rules = Rules.load("brandubh")
+    rung = study(rules)
+    assert runs == [0, 1] and (rung["games"], rung["check"]["games"]) == (24, 4)
+    assert study(rules.replace(name="renamed"))["interval"] == rung["interval"] and runs == []
+    study(rules.replace(king_armed="no"))
+    assert runs == [0, 1]
+
+
+def finding(name, score, handicap=0.0, human=None, draws=0):
+    wins = {
+        "defenders_wins": 100 * score - draws / 2,
+        "attackers_wins": 100 * (1 - score) - draws / 2,
+    }
+    rung = {"agent": "a", "defenders_score": score, "games": 100, **wins}
+    return {
+        "variant": name,
+        "rungs": [rung],
+        "handicap": {"extra_attackers": handicap},
+        "human": human,
+    }
+
+
+def test_the_handicap_ranks_variants_that_one_side_always_wins():
+    findings = [finding("hopeless", 1, 9), finding("drawn", 0.5, draws=80)]
+    findings += [finding("nearly", 1, 2), finding("fair", 0.55)]
+    assert [row["variant"] for row in ranking(findings)] == ["fair", "drawn", "nearly", "hopeless"]
+
+
+def test_scores_are_set_against_peoples():
+    pairs = ((0.5, 0.4), (0.6, 0.6), (0.7, 0.5), (0.1, None))
+    (row,) = against_people([finding("", ours, human=human) for ours, human in pairs])
+    assert (row["mean_error"], row["rank_correlation"]) == pytest.approx((0.1, 0.5))
+
+
+def test_trained_agents_that_lose_their_check_are_not_the_top_rung():
+    classic, trained = {"agent": "classic"}, {"agent": "trained", "seeds": []}
+    assert climb([classic, trained | {"check": {"score": 0.4}}]) == [classic]
+    assert climb([classic, trained | {"check": {"score": 0.6}}])[-1]["agent"] == "trained"
+
+
+@pytest.mark.parametrize("name", study_names())
+def test_a_built_in_study_can_be_planned(name):
+    study, subjects, folder = plan_study([name], {}, {})
+    assert study.title and subjects and folder == name
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("variants = ['brandub']", "did you mean"),
+        ("variants = []", "from 1 to 512 variants, not 0"),
+        ("varaints = ['tablut']\ngames = 5", "did you mean 'variants'"),
+        ("variants = 'tablut'\ngames = 0", "games = 0"),
+        ("variants = 'tablut'\nagents = ['hrad']", "did you mean 'hard'"),
+        ("variants = 'tablut'\nsweep.first = 'attackers'", "two or more"),
+        ("variants = 'tablut'\nsweep.goal = ['edge', 'sky']", "sweep of tablut with goal=sky"),
+        (f"variants = 'tablut'\nsweep.quiet_limit = {list(range(600))}", "not 600"),
+        ("variants = 'tablut'\ntrained = { minutes = 1, config = 'nope' }", "no recipe"),
+        ("format = 2\nvariants = 'tablut'", "format 2"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_study_is_refused_before_any_game(tmp_path, text, message):
+    (tmp_path / "study.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        study_balance(tmp_path / "study.toml", out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_of_the_users_own_files_is_left_alone(tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(InputError, match="would replace"):
+        study_balance("brandubh", out=tmp_path, **QUICK)

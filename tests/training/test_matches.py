@@ -1,0 +1,64 @@
+import json
+
+import numpy as np
+import pytest
+
+from agents.alphabeta import AlphaBeta
+from tafl_env import Game, Rules, read_records
+from training import play_match
+from training.openings import Openings
+from training.tournament import ELO_PER_LOGIT, fit_ratings
+
+
+def test_a_seeded_match_is_the_same_on_any_number_of_workers():
+    alone, shared = (play_match("brandubh", "easy", "random", 20, workers=n) for n in (1, 2))
+    assert alone.games == shared.games
+    assert alone.games != play_match("brandubh", "easy", "random", 20, seed=1, workers=1).games
+
+
+def test_the_command_reports_each_side_and_saves_the_games(tafl, tmp_path):
+    command = ("match", "brandubh", "normal", "easy", "--games", 40, "--workers", 1)
+    result = json.loads(tafl(*command, "--json", "--save", tmp_path / "games.otg").out)
+    sides = result["as_attackers"], result["as_defenders"]
+    assert [side["wins"] + side["draws"] + side["losses"] for side in sides] == [20, 20]
+    assert result["score"] == sum(side["wins"] + side["draws"] / 2 for side in sides) / 40
+    assert 0.5 < result["interval"][0] < result["score"] <= result["interval"][1]
+    assert result["distinct_games"] >= 32 and result["classic_version"] == 1
+    first, second, *rest = read_records(tmp_path / "games.otg")
+    assert len(rest) == 38 and first.moves[:4] == second.moves[:4]
+    assert first.tags["attackers"] == second.tags["defenders"] == "normal"
+
+
+@pytest.mark.parametrize("name", ["brandubh", "tablut", "hnefatafl"])
+def test_openings_vary_and_decide_nothing(name):
+    rules = Rules.load(name)
+    openings, judge = Openings(rules, 0), AlphaBeta(rules, nodes=100_000)
+    lines = {tuple(openings[number]) for number in range(12)}
+    assert len(lines) >= 10
+    for line in lines:
+        game = Game(rules)
+        for move in line:
+            game.play(move)
+        assert abs(judge.analyse(game, 1)[0].value) < 0.95
+
+
+def test_ratings_and_the_side_advantage_are_recovered_with_their_stated_coverage():
+    random, truth = np.random.default_rng(0), np.array([-150.0, 0.0, 150.0, 200.0])
+    seats = np.array([(a, d) for a in range(3) for d in range(3) if a != d] * 30)
+    odds = (truth[seats[:, 1]] - truth[seats[:, 0]] + truth[-1]) / ELO_PER_LOGIT
+    covered = []
+    for _ in range(300):
+        scores = (random.random(len(seats)) < 1 / (1 + np.exp(-odds))).astype(float)
+        ratings, advantage = fit_ratings(3, seats, scores, np.arange(len(seats)))
+        covered.append(
+            [e.low < t < e.high for e, t in zip([*ratings, advantage], truth, strict=True)]
+        )
+    assert np.mean(covered, axis=0) == pytest.approx(0.955, abs=0.035)
+
+
+def test_a_tournament_ranks_the_levels(tafl):
+    command = ("tournament", "brandubh", "easy", "normal", "random", "--games", 10, "--workers", 1)
+    ratings = json.loads(tafl(*command, "--json").out)["ratings"]
+    assert [row["agent"] for row in ratings] == ["normal", "easy", "random"]
+    assert all(row["interval"][0] < row["elo"] < row["interval"][1] for row in ratings)
+    assert "each named once" in tafl("tournament", "brandubh", "easy", "easy", status=2).err

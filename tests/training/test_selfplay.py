@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from tafl_env import Game, Reason, Rules, Side, variant_names
+from tafl_env.core import SIDES, decode_move
+from tafl_env.kernels.state import ATTACKER, DEFENDER
+from tests.support import made_up_model
+from tests.tafl_env.random_rules import random_rules
+from training.batches import Batcher
+from training.handicap import handicapped_start, is_open, level_limits
+from training.kernels.samples import SAMPLE
+from training.recipe import SelfPlaySettings, Stage
+from training.replay_buffer import ReplayBuffer
+from training.selfplay import SelfPlayTask, play_games, value_targets
+
+
+def self_play(rules, search, games, handicap=0.0, budget=24, **settings):
+    model = None if search == "classic" else made_up_model(rules)
+    settings = SelfPlaySettings(**settings)
+    return play_games(
+        SelfPlayTask(rules, model, Stage(search, budget), settings, 0, games, handicap, "cpu")
+    )
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [(1.0, [0.4075, -0.35, 1.0]), (0.0, [0.2050, 0.1, 0.0]), (None, [0.3265, -0.17, 0.6])],
+)
+def test_value_targets_blend_each_search_with_the_future(last, expected):
+    targets = value_targets(np.array([0.5, 0.2, 0.6], np.float32), last, 0.5, 0.9)
+    np.testing.assert_allclose(targets, expected, atol=1e-4)
+
+
+def test_each_side_is_taught_the_result_of_each_ending():
+    seen = set()
+    variants = [Rules.load("brandubh").replace(repetition_count=2, quiet_limit=9)]
+    variants += map(random_rules, range(60))
+    for rules in variants:
+        result = self_play(rules, "classic", range(12), td_lambda=1, discount=1, max_plies=60)
+        ends = np.cumsum([len(game.moves) for game in result.games])
+        for game, samples in zip(result.games, np.split(result.samples, ends), strict=False):
+            winner = game.outcome.winner
+            seen.add((winner, game.outcome.reason))
+            for_attackers = samples["value"] * np.where(samples["turn"] == 0, 1, -1)
+            if game.outcome.truncated:
+                assert np.ptp(for_attackers) == 0
+            else:
+                assert set(for_attackers) == {{SIDES[0]: 1, SIDES[1]: -1, None: 0}[winner]}
+    assert seen >= {
+        (Side.DEFENDERS, Reason.KING_ESCAPED),
+        (Side.ATTACKERS, Reason.KING_CAPTURED),
+        (Side.DEFENDERS, Reason.FEW_ATTACKERS),
+        (None, Reason.REPETITION),
+        (None, Reason.QUIET_LIMIT),
+        (None, Reason.PLY_LIMIT),
+    }
+
+
+@pytest.mark.parametrize("search", ["classic", "alphabeta", "mcts"])
+def test_a_game_depends_on_its_number_and_not_on_its_batch(search):
+    rules = Rules.load("brandubh")
+    together, alone = self_play(rules, search, range(3)), self_play(rules, search, range(2, 3))
+    np.testing.assert_array_equal(together.games[2].moves, alone.games[0].moves)
+    game = Game(rules, alone.games[0].start)
+    for code in alone.games[0].moves.tolist():
+        game.play(decode_move(code))
+    assert game.outcome == alone.games[0].outcome
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("variant", [*variant_names(), *range(10)])
+def test_the_largest_handicaps_fit_the_batches(variant):
+    rules = random_rules(variant) if isinstance(variant, int) else Rules.load(variant)
+    for level, search in zip(level_limits(rules), ("alphabeta", "mcts"), strict=True):
+        samples = self_play(
+            rules, search, range(2), level, 8, max_plies=4, handicap_share=1
+        ).samples
+        for family in ("sparse", "residual"):
+            batch = Batcher(rules, family, len(samples)).encode(samples, np.random.default_rng(0))
+            totals = np.bincount(batch["owners"], batch["shares"])
+            assert totals.max() < 1.001 and totals.mean() > 0.5
+
+
+def test_a_handicap_helps_the_side_that_its_sign_names():
+    rules, random = Rules.load("hnefatafl"), np.random.default_rng(0)
+    for level in (-4, 0, 6):
+        starts = [handicapped_start(rules, level, random) for _ in range(100)]
+        assert all(is_open(start, rules) for start in starts)
+        lead = np.mean([start["counts"][ATTACKER] - start["counts"][DEFENDER] for start in starts])
+        assert lead == pytest.approx(24 - 12 + level, abs=0.4)
+
+
+def test_the_buffer_keeps_the_newest_samples():
+    samples, buffer = np.zeros(25, SAMPLE), ReplayBuffer(10)
+    samples["value"] = np.arange(25)
+    for part in np.split(samples, [3, 18]):
+        buffer.add(part)
+    assert buffer.between(buffer.first, buffer.end)["value"].tolist() == list(range(15, 25))
+    assert set(buffer.draw(200, 0.2, np.random.default_rng(0))["value"]) == set(range(20, 25))

@@ -1,0 +1,132 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from agents.models import Model, checksum
+from tafl_env import InputError, Rules, Side, read_records
+from training import play_match, train
+from training.rating import is_best, stalled_sides
+from training.recipe import make_recipe, read_recipe, recipe_names
+
+UNRATED = {"rating": {"games": 0}}
+
+
+def smoke(out, variant="brandubh", **options):
+    return train(variant, out=out, **{"config": "smoke", "games": 12, "workers": 1} | options)
+
+
+def test_training_from_zero_improves_both_sides(tmp_path):
+    settings = UNRATED | {"stages": [{"search": "mcts", "budget": 32}]}
+    settings |= {"selfplay": {"task_positions": 500}, "learner": {"batch_size": 256}}
+    before = smoke(tmp_path / "before", games=1, settings=settings).model
+    after = smoke(tmp_path / "after", games=800, settings=settings).model
+    specs = (f"mcts:model={model},sims=32" for model in (after, before))
+    match = play_match("brandubh", *specs, 80, workers=1)
+    assert match.as_side("attackers")["score"] > 0.5 and match.as_side("defenders")["score"] > 0.9
+
+
+def test_the_command_fills_a_run_folder_and_resumes(tafl, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ("train", "brandubh", "--config", "smoke", "--workers", 1)
+    assert "tafl play brandubh --opponent trained:model=" in tafl(*command, "--games", 10).out
+    result = json.loads(tafl(*command, "--games", 25, "--json").out)
+    run = tmp_path / "runs" / "brandubh-0"
+    assert result["games"] == 25 and (tmp_path / result["model"]).parent == run
+    assert Model.load(run / "latest.safetensors").provenance["positions"] == result["positions"]
+    assert Rules.load(run / "variant.toml") == Rules.load("brandubh")
+    assert make_recipe(read_recipe(run / "config.toml")) == make_recipe(read_recipe("smoke"))
+    assert all(record.to_game().outcome for record in read_records(run / "games.otg"))
+    curves = EventAccumulator(str(run / "tensorboard")).Reload()
+    assert len(curves.Scalars("rating/attackers_vs_random")) == 2
+    groups = {tag.partition("/")[0] for tag in curves.Tags()["scalars"]}
+    assert groups >= {"loss", "throughput", "results", "endings", "selfplay", "rating"}
+
+
+def test_a_seeded_run_repeats_exactly(tmp_path):
+    first, again, other = (
+        checksum(Model.load(smoke(tmp_path / name, seed=seed).model).weights)
+        for name, seed in (("first", 3), ("again", 3), ("other", 4))
+    )
+    assert first == again != other
+
+
+def test_the_residual_network_trains_and_plays(tmp_path):
+    settings = {
+        "search": "mcts",
+        "network": {"family": "residual", "blocks": 1, "channels": 8},
+        "stages": [{"search": "mcts", "budget": 4}],
+        "rating": {"budget": 4},
+    }
+    result = smoke(tmp_path, settings=settings)
+    assert Model.load(result.model).provenance["steps"] > 0 and result.rating["games"] == 2
+    with pytest.raises(InputError, match="sparse models only"):
+        play_match("brandubh", f"alphabeta:model={tmp_path}", "random")
+
+
+def test_a_run_starts_from_another_variants_model(tmp_path):
+    source = Model.load(smoke(tmp_path / "a").model)
+    settings = {"network": {"start_from": str(tmp_path / "a")}, "learner": {"reuse": 0.001}}
+    copy = Model.load(smoke(tmp_path / "b", "magpie", settings=settings).model)
+    assert copy.fingerprint == Rules.load("magpie").fingerprint
+    np.testing.assert_allclose(copy.weights["rows"], source.weights["rows"], atol=1e-3)
+    with pytest.raises(InputError, match="7x7 board"):
+        smoke(tmp_path / "c", "tablut", settings=settings)
+
+
+def test_old_snapshots_and_samples_are_pruned(tmp_path):
+    settings = {"rating": {"every": 100, "keep": 2}, "learner": {"buffer": 64}}
+    smoke(tmp_path, games=40, settings=settings)
+    assert len(list(tmp_path.glob("snapshots/*"))) == 2
+    assert len(list(tmp_path.glob("buffer/*"))) <= 3
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_a_built_in_recipe_fits_in_two_hours(name):
+    assert make_recipe(read_recipe(name)).minutes <= 120
+
+
+def test_a_recipe_as_people_save_it(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_bytes(
+        'Extends = "Smoke"\r\n\r\n[Learner]\r\nBatch-Size = 32\r\n'.encode("utf-8-sig")
+    )
+    assert make_recipe(read_recipe(path)).learner.batch_size == 32
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--set learner.reus=2", "did you mean 'reuse'"),
+        ("--set lerner.reuse=2", "did you mean 'learner'"),
+        ("--set network.width=100", "multiple of 64"),
+        ("--set network.family=residual", "sparse networks only"),
+        ("--config cpu-smal", "did you mean 'cpu-small'"),
+        ("--minutes -1", "above 0"),
+    ],
+)
+def test_bad_settings_are_refused_before_a_folder_is_made(tafl, tmp_path, arguments, message):
+    error = tafl("train", "tablut", "--out", tmp_path / "run", *arguments.split(), status=2).err
+    assert re.search(message, error) and not (tmp_path / "run").exists()
+
+
+def rating(attackers, defenders):
+    score = (attackers + defenders) / 2
+    return {
+        "games": 100,
+        "score": score,
+        "attackers": {"a": attackers},
+        "defenders": {"a": defenders},
+    }
+
+
+def test_a_side_that_stops_learning_is_noticed():
+    assert stalled_sides([rating(0.1, d) for d in (0.5, 0.7, 0.9)]) == [Side.ATTACKERS]
+    assert stalled_sides([rating(a, 0.9) for a in (0.0, 0.1, 0.2)]) == []
+
+
+def test_a_clearly_worse_checkpoint_is_not_kept_as_best():
+    assert is_best(rating(0.58, 0.9), [rating(0.6, 0.9)])
+    assert not is_best(rating(0.3, 0.9), [rating(0.6, 0.9)])

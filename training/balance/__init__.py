@@ -1,0 +1,1 @@
+"""Balance studies: how fair a variant is, at each strength of play."""

@@ -1,0 +1,141 @@
+"""The games of a study, as the workers play them. Each depends on the seed and its number alone."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from agents.alphabeta import AlphaBeta
+from agents.specs import Spec
+from tafl_env import Game, Outcome, Rules, Side
+from tafl_env.layouts import parse_board, write_position
+from tafl_env.symmetry import transform_grid
+from training.handicap import add_attackers, is_open, remove_soldiers
+from training.match import MatchTask, play_out, play_task
+from training.openings import OPENING_NOISE, OPENING_PLIES, Openings
+
+SAMPLE_GAMES = 4  # of each rung, whose moves are kept
+_ATTEMPTS = 20
+
+# What is stored of a game. `score` is the defenders', and games of one `group` are related.
+Row: TypeAlias = dict[str, Any]
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()[:12]
+
+
+def _row(game: Game, outcome: Outcome) -> Row:
+    return {
+        "score": {Side.DEFENDERS: 1.0, Side.ATTACKERS: 0.0, None: 0.5}[outcome.winner],
+        "reason": str(outcome.reason),
+        "plies": game.ply,
+        "game": _digest(game.start[0], *game.moves),
+    }
+
+
+@dataclass(frozen=True)
+class OpeningTask:
+    rules: Rules
+    seed: int
+    numbers: range
+
+
+def find_openings(task: OpeningTask) -> list[Row]:
+    """Openings that reach the same position, or its mirror image, are one group."""
+    openings, rows = Openings(task.rules, task.seed), []
+    for number in task.numbers:
+        game = Game(task.rules)
+        for move in openings[number]:
+            game.play(move)
+        images = (write_position(transform_grid(game.board, s)) for s in task.rules.symmetries)
+        rows.append({"moves": [str(move) for move in game.moves], "group": _digest(min(images))})
+    return rows
+
+
+@dataclass(frozen=True)
+class MirrorTask:
+    """One agent plays both sides."""
+
+    rules: Rules
+    spec: Spec
+    seed: int
+    max_plies: int
+    numbers: range
+    openings: Sequence[Row]
+
+
+def play_mirror(task: MirrorTask) -> list[Row]:
+    rows = []
+    with (
+        closing(task.spec.build(task.rules, task.seed)) as attackers,
+        closing(task.spec.build(task.rules, task.seed)) as defenders,
+    ):
+        players = {Side.ATTACKERS: attackers, Side.DEFENDERS: defenders}
+        for number, opening in zip(task.numbers, task.openings, strict=True):
+            random = np.random.default_rng([task.seed, number, 1])
+            for agent in players.values():
+                agent.reset(int(random.integers(2**31)))
+            game = Game(task.rules)
+            for move in opening["moves"]:
+                game.play(move)
+            row = _row(game, play_out(game, players, task.max_plies)[0])
+            if number < SAMPLE_GAMES:
+                row["moves"] = [str(move) for move in game.moves]
+            rows.append(row | {"group": opening["group"]})
+    return rows
+
+
+def play_check(task: MatchTask) -> list[Row]:
+    """Here alone, `score` is the first agent's."""
+    return [{"score": game.score, "group": _digest(*game.opening)} for game in play_task(task)]
+
+
+@dataclass(frozen=True)
+class Material:
+    """The ranges, ends included, from which a game draws its changes to the layout."""
+
+    extra: tuple[int, int]  # attackers added on random free squares; below 0, taken off
+    attackers_off: int = 0  # of the layout's own, from 0 up to this
+    defenders_off: int = 0
+
+
+@dataclass(frozen=True)
+class MaterialTask:
+    rules: Rules
+    nodes: int
+    seed: int
+    max_plies: int
+    material: Material
+    numbers: range
+
+
+def play_material(task: MaterialTask) -> list[Row]:
+    """The classic search plays both sides of altered starts."""
+    rules, material, rows = task.rules, task.material, []
+    players = {side: AlphaBeta(rules, nodes=task.nodes) for side in Side}
+    for number in task.numbers:
+        random = np.random.default_rng([task.seed, number, 2])
+        extra = int(random.integers(*material.extra, endpoint=True))
+        off = [
+            int(random.integers(n + 1)) for n in (material.attackers_off, material.defenders_off)
+        ]
+        for _ in range(_ATTEMPTS):
+            grid = parse_board(rules.layout).copy()
+            remove_soldiers(grid, off[0] + max(-extra, 0), off[1], random)
+            add_attackers(grid, rules, max(extra, 0), random)
+            game = Game(rules, write_position(grid))
+            if is_open(game._state, rules):
+                break
+        for agent in players.values():
+            agent.reset(int(random.integers(2**31)))
+            agent.set_noise(OPENING_NOISE)
+        play_out(game, players, OPENING_PLIES)
+        for agent in players.values():
+            agent.set_noise(0)
+        row = _row(game, play_out(game, players, task.max_plies)[0])
+        rows.append(row | {"group": row["game"], "extra": extra, "off": off})
+    return rows

@@ -1,0 +1,223 @@
+"""What a study is to measure: its file format, and the variants that it expands to."""
+
+import itertools
+import json
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from tafl_env import InputError, Rules, variant_names
+from tafl_env.files import CONFIGS
+from tafl_env.kernels.state import PLY_LIMIT
+from tafl_env.settings import CHECKED, merge, read_toml, shorten, validate
+
+STUDY_FORMAT = 1
+MAX_VARIANTS = 512  # after the sweep
+MAX_GAMES = 100_000
+CLASSIC_LADDER = ("random", "alphabeta:nodes=200", "alphabeta:nodes=2000", "alphabeta:nodes=20000")
+_BUILT_IN = CONFIGS / "studies"
+
+Source: TypeAlias = str | os.PathLike[str] | Rules
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _read_entries(value: Any) -> list[Any]:
+    return [merge({}, e) if isinstance(e, Mapping) else {"variant": e} for e in _listed(value)]
+
+
+def _ascending(values: tuple[float, ...]) -> tuple[float, ...]:
+    return tuple(sorted(set(values)))
+
+
+def _read_sweep(value: Any, prefix: str = "") -> Any:
+    """Dotted keys, each with its list of values."""
+    if not isinstance(value, Mapping):
+        return value
+    sweep: dict[str, list[Any]] = {}
+    for key, values in value.items():
+        if isinstance(values, Mapping):
+            sweep |= _read_sweep(values, f"{prefix}{key}.")
+        elif not isinstance(values, list | tuple) or not 1 < len({*map(show, values)}) == len(
+            values
+        ):
+            raise ValueError(f"{prefix}{key} needs a list of two or more different values")
+        else:
+            sweep[prefix + key] = list(values)
+    return sweep
+
+
+@dataclass(frozen=True)
+class Entry:
+    __pydantic_config__ = CHECKED
+
+    variant: str
+    name: str = ""
+    set: dict[str, Any] = field(default_factory=dict)  # switches to change
+    human: Annotated[float, Field(ge=0, le=1)] | None = None  # the defenders' score among people
+
+
+@dataclass(frozen=True)
+class TrainedSettings:
+    __pydantic_config__ = CHECKED
+
+    # Each is a rung: the agents after that much training.
+    minutes: Annotated[
+        tuple[Annotated[float, Field(gt=0, le=1e6)], ...],
+        BeforeValidator(_listed),
+        AfterValidator(_ascending),
+        Field(max_length=16),
+    ] = ()
+    seeds: Annotated[int, Field(ge=1, le=16)] = 2
+    nodes: Annotated[int, Field(ge=2, le=1_000_000)] = 3000  # or simulations, a move
+    config: str = ""  # a recipe; by default, the one for the board
+    warm_start: bool = False  # from the nearest shipped model, where the board and goal have one
+    check_games: Annotated[int, Field(ge=0, le=MAX_GAMES, multiple_of=2)] = 40
+
+
+@dataclass(frozen=True)
+class HandicapSettings:
+    __pydantic_config__ = CHECKED
+
+    games: Annotated[int, Field(ge=0, le=MAX_GAMES)] | None = None  # by default, the study's
+    nodes: Annotated[int, Field(ge=2, le=1_000_000)] = 1000
+
+
+@dataclass(frozen=True)
+class Study:
+    __pydantic_config__ = CHECKED
+
+    variants: Annotated[tuple[Entry, ...], BeforeValidator(_read_entries)] = ()
+    title: Annotated[str, Field(max_length=200)] = ""
+    sweep: Annotated[dict[str, list[Any]], BeforeValidator(_read_sweep)] = field(
+        default_factory=dict
+    )
+    agents: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(max_length=32)] = (
+        CLASSIC_LADDER
+    )
+    games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 200
+    precision: Annotated[float, Field(ge=0, lt=0.5)] = 0.0  # half an interval's width; 0 is off
+    max_plies: Annotated[int, Field(ge=8, le=PLY_LIMIT)] = 600
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    trained: TrainedSettings = TrainedSettings()
+    handicap: HandicapSettings = HandicapSettings()
+
+    def __post_init__(self) -> None:
+        if not (self.agents or self.trained.minutes):
+            raise ValueError("a study needs an agent, or trained.minutes")
+        if len(set(self.agents)) < len(self.agents):
+            raise ValueError("agents names one agent twice")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One variant of a study. Its rules' name is unique in the study."""
+
+    rules: Rules
+    base: str  # the name before the sweep
+    swept: dict[str, str]  # each swept switch's value, as text
+    human: float | None
+
+
+def show(value: Any) -> str:
+    """A switch's value as a user would type it."""
+    return value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def slug(name: str) -> str:
+    """A safe file name."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "study"
+
+
+def study_names() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
+
+
+def _study_file(source: Source) -> Path | None:
+    """A TOML file is a study if it lists variants, and else it is a variant."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    name = os.fspath(source).strip().lower()
+    if name in study_names():
+        return _BUILT_IN / f"{name}.toml"
+    if name in variant_names() or not os.path.isfile(path := Path(os.path.expanduser(source))):
+        return None
+    try:
+        keys = read_toml(path, STUDY_FORMAT).keys()
+    except InputError:
+        if name.endswith(".toml"):
+            raise
+        return None
+    return path if keys & {"variants", "sweep", "agents", "games"} else None
+
+
+def _load(entry: Entry, folder: Path) -> Rules:
+    beside = folder / entry.variant
+    named = entry.variant.strip().lower() in variant_names()
+    rules = Rules.load(beside if not named and os.path.isfile(beside) else entry.variant)
+    changed = ", ".join(f"{key}={show(value)}" for key, value in entry.set.items())
+    name = entry.name or (f"{rules.name} ({changed})"[:200] if changed else rules.name)
+    return rules.replace(**(entry.set | {"name": name}))
+
+
+def _nested(key: str, value: Any) -> dict[str, Any]:
+    head, _, rest = key.partition(".")
+    return {head: _nested(rest, value) if rest else value}
+
+
+def _expand(
+    bases: Sequence[tuple[Rules, float | None]], sweep: Mapping[str, list[Any]]
+) -> list[Subject]:
+    subjects: list[Subject] = []
+    taken: set[str] = set()
+
+    def unique(name: str) -> str:
+        names = itertools.chain([name[:200]], (f"{name[:190]} #{n}" for n in itertools.count(2)))
+        taken.add(chosen := next(name for name in names if name not in taken))
+        return chosen
+
+    for rules, human in bases:
+        base = unique(rules.name)
+        for values in itertools.product(*sweep.values()):
+            swept = {key: show(value) for key, value in zip(sweep, values, strict=True)}
+            label = ", ".join(f"{key}={value}" for key, value in swept.items())
+            changes: dict[str, Any] = {"name": unique(f"{base} ({label})") if sweep else base}
+            for key, value in zip(sweep, values, strict=True):
+                changes = merge(changes, _nested(key, value))
+            try:
+                changed = rules.replace(**changes)
+            except InputError as error:
+                raise InputError(f"sweep of {base} with {label}: {error}") from None
+            subjects.append(Subject(changed, base, swept, human if changed == rules else None))
+    return subjects
+
+
+def plan_study(
+    sources: Sequence[Source], settings: Mapping[str, Any], switches: Mapping[str, Any]
+) -> tuple[Study, list[Subject], str]:
+    """The settings, the variants and a folder name, from one study file or from variants."""
+    files = [path for source in sources if (path := _study_file(source))]
+    if files and len(sources) > 1:
+        raise InputError(f"{shorten(str(files[0]))} is a study file; give it alone")
+    try:
+        study = validate(Study, merge(read_toml(files[0], STUDY_FORMAT) if files else {}, settings))
+    except InputError as error:
+        raise InputError(f"{files[0]}: {error}" if files else error) from None
+    given = [] if files else sources
+    count = (len(given) + len(study.variants)) * math.prod(map(len, study.sweep.values()))
+    if not 0 < count <= MAX_VARIANTS:
+        raise InputError(f"a study has from 1 to {MAX_VARIANTS} variants, not {count:,}")
+    folder = files[0].parent if files else Path()
+    bases: list[tuple[Rules, float | None]] = [(Rules.load(source), None) for source in given]
+    bases += [(_load(entry, folder), entry.human) for entry in study.variants]
+    name = files[0].stem if files else "-".join(rules.name for rules, _ in bases)
+    bases = [(rules.replace(**switches), human) for rules, human in bases]
+    return study, _expand(bases, study.sweep), slug(name)

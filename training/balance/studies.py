@@ -1,0 +1,115 @@
+"""`study_balance`: runs or resumes a study, and writes its results."""
+
+import dataclasses
+import json
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from agents.specs import parse_spec
+from tafl_env import write_records
+from tafl_env.files import write_atomically
+from training.balance import comparisons
+from training.balance.folder import RESULTS_FORMAT, StudyFolder
+from training.balance.measurement import Bench, Measurement
+from training.balance.plan import Source, Study, plan_study, slug
+from training.balance.tables import as_csv
+from training.balance.trainees import check_recipe
+from training.pool import open_pool
+from training.run_folder import versions
+from training.runs import train
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    """Plain data, as in `results.json`. docs/balance.md lists the keys."""
+
+    folder: Path
+    settings: dict[str, Any]
+    variants: list[dict[str, Any]]
+
+    @property
+    def results(self) -> list[dict[str, Any]]:
+        """Every rung of every variant."""
+        return [rung for variant in self.variants for rung in variant["rungs"]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": RESULTS_FORMAT,
+            "versions": versions(),
+            "study": self.settings,
+            "results": self.results,
+            "variants": [{k: v for k, v in f.items() if k != "rungs"} for f in self.variants],
+            "effects": comparisons.switch_effects(self.variants),
+            "ranking": comparisons.ranking(self.variants),
+            "against_people": comparisons.against_people(self.variants),
+        }
+
+
+def _planned_games(study: Study, variants: int) -> int:
+    rungs = len(study.agents) + len(study.trained.minutes) * study.trained.seeds
+    return variants * rungs * study.games
+
+
+def _write_results(result: StudyResult, folder: StudyFolder) -> None:
+    data = result.to_dict()
+    write_atomically(folder.json, json.dumps(data, indent=1) + "\n")
+    write_atomically(folder.csv, as_csv(data))
+    from training.balance.report import as_html  # matplotlib is slow to import
+
+    write_atomically(folder.report, as_html(data))
+
+
+def study_balance(
+    variants: Source | Sequence[Source],
+    *,
+    agents: Sequence[str] | None = None,
+    games: int | None = None,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    switches: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    progress: bool = False,
+) -> StudyResult:
+    """Study some variants, or those of one study file. The same call again resumes.
+
+    `agents`, `games`, `seed` and `settings` are laid over the study file, and `switches` over
+    each variant.
+    """
+    given = {"agents": agents, "games": games, "seed": seed}
+    study, subjects, name = plan_study(
+        variants if isinstance(variants, list | tuple) else [variants],  # type: ignore[list-item]
+        {**(settings or {}), **{key: value for key, value in given.items() if value is not None}},
+        switches or {},
+    )
+    check_recipe(study.trained)
+    ladders = [[parse_spec(agent, subject.rules) for agent in study.agents] for subject in subjects]
+    if timed := [spec.text for spec in ladders[0] if "time" in spec.options]:
+        message = f"{', '.join(timed)}: games on a clock do not repeat; a budget in nodes does"
+        warnings.warn(message, stacklevel=2)
+    folder = StudyFolder(Path(os.path.expanduser(out or Path("studies", name))))
+    findings = []
+    with folder, open_pool(workers, ray_address) as pool:
+        folder.claim()
+        trainer = partial(train, workers=workers, ray_address=ray_address, progress=progress)
+        total = _planned_games(study, len(subjects))
+        with tqdm(total=total, unit="game", disable=None if progress else True, leave=False) as bar:
+            bench = Bench(study, folder, pool, trainer, bar, progress)
+            for subject, specs in zip(subjects, ladders, strict=True):
+                measurement = Measurement(bench, subject, specs)
+                finding, rules = measurement.finding(), subject.rules
+                samples = folder.samples / f"{slug(rules.name)}-{rules.fingerprint[:6]}.otg"
+                write_records(samples, measurement.samples)
+                findings.append(finding | {"samples": samples.relative_to(folder.path).as_posix()})
+        resolved = json.loads(json.dumps(dataclasses.asdict(study), default=str))
+        result = StudyResult(folder.path, resolved, findings)
+        _write_results(result, folder)
+    return result

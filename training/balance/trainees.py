@@ -1,0 +1,57 @@
+"""The agents that a study trains for its variants."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from agents.models import Model, nearest_shipped
+from tafl_env import InputError, Rules
+from training.balance.plan import TrainedSettings
+from training.recipe import default_recipe, make_recipe, read_recipe
+from training.run_folder import RunFolder
+from training.runs import TrainingResult
+
+_OVERSHOOT_MINUTES = 1.0  # a run stops at the end of a batch of games, a little past its time
+
+
+def check_recipe(settings: TrainedSettings) -> None:
+    if settings.config:
+        make_recipe(read_recipe(settings.config))
+
+
+def trained_model(
+    rules: Rules,
+    settings: TrainedSettings,
+    minutes: float,
+    seed: int,
+    home: Path,
+    train: Callable[..., TrainingResult],
+) -> Path:
+    """The model after `minutes` of training. One run serves all of a seed's rungs.
+
+    Runs are filed under the rules' hash, so only a change of rules trains one anew.
+    """
+    run = RunFolder(home / f"{rules.fingerprint}-{seed}")
+    path = run.path / f"after-{minutes:g}-minutes.safetensors"
+    if path.exists():
+        return path
+    left = minutes - run.minutes_trained()
+    if left < -_OVERSHOOT_MINUTES:
+        raise InputError(
+            f"{run.path} has trained past {minutes:g} minutes and kept no model from then;"
+            " ask for more minutes, or choose another folder"
+        )
+    if left > 0:
+        changes: dict[str, Any] = {"rating": {"games": 0}}
+        if settings.warm_start:
+            with suppress(InputError):
+                changes["network"] = {"start_from": f"shipped:{nearest_shipped(rules).stem}"}
+        config = None if run.checkpoint.exists() else settings.config or default_recipe(rules)
+        result = train(
+            rules, config=config, settings=changes, out=run.path, minutes=left, seed=seed
+        )
+        if result.interrupted:
+            raise KeyboardInterrupt
+    Model.load(run.latest).save(path)
+    return path

@@ -1,0 +1,38 @@
+"""Alpha-beta's self-play. A search here can be shorter than a call from Python, so this loops."""
+
+import math
+from typing import Any
+
+from agents.kernels.alphabeta import prepare_root, search_root
+from agents.kernels.search_state import SCORE_SCALE, Search, Table
+from agents.kernels.sparse import Network
+from tafl_env.kernels.jit import kernel
+from tafl_env.kernels.play import play_move
+from tafl_env.kernels.state import ONGOING, Position, Tables
+from training.kernels.samples import record, record_policy
+
+
+@kernel
+def play_on(
+    search: Search,
+    network: Network,
+    table: Table,
+    position: Position,
+    tables: Tables,
+    samples: Any,
+    temperature: float,
+) -> None:
+    """Play until the game ends or `samples`, one for each ply, are full.
+
+    A policy target is the softmax of the root moves' scores, none above the chosen move's.
+    """
+    root = search.frames[0]
+    while position.ending == ONGOING and position.ply < len(samples):
+        count = prepare_root(search, network, position, tables)
+        search_root(search, network, table, position, tables, 0)
+        sample, best = samples[position.ply], search.best_score
+        record(sample, position, search.best_move, math.tanh(best / SCORE_SCALE))
+        for index in range(count):
+            root.logits[index] = min(search.root_scores[index] - best, 0) / temperature
+        record_policy(sample, root.found.moves[:count], root.logits[:count])
+        play_move(position, tables, search.best_move)
