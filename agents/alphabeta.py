@@ -7,7 +7,7 @@ import numpy as np
 from agents.base import Agent, Candidate
 from agents.classic import configure_classic
 from agents.clock import interrupt_after
-from agents.kernels.alphabeta import prepare_root, search_root
+from agents.kernels.alphabeta import best_value, prepare_root, search_root
 from agents.kernels.search_state import ENTRY, MAX_DEPTH, SCORE_SCALE, SEARCH
 from agents.kernels.sparse import NETWORK
 from agents.models import Model
@@ -34,6 +34,7 @@ LEARNED_TUNING = CLASSIC_TUNING | {
     "policy_depth": 1,
 }
 
+_LEARNED_NOISE = 1.0  # a network seldom rates two moves alike, so near ties go by the seed
 _TABLE_BITS = range(12, 23)
 _NODES_PER_SECOND = 2_000_000  # only sizes the table
 _UNLIMITED = 2**62
@@ -64,6 +65,11 @@ class AlphaBeta(Agent):
         search["seed"], search["breadth"] = seed, breadth
         for name, value in (LEARNED_TUNING if model else CLASSIC_TUNING).items():
             search[name] = value
+        if model:
+            search["noise"] = _LEARNED_NOISE
+            search["draw_score"] = round(math.atanh(model.style.draw_value) * SCORE_SCALE)
+            search["attacker_bonus"] = model.style.attacker_bonus
+            search["defender_bonus"] = model.style.defender_bonus
         configure_classic(search["classic"], rules)
         expected = min(nodes or _UNLIMITED, 8 ** (depth or 20), (time or 1e9) * _NODES_PER_SECOND)
         bits = min(max(int(2 * expected).bit_length(), _TABLE_BITS[0]), _TABLE_BITS[-1])
@@ -78,10 +84,6 @@ class AlphaBeta(Agent):
     def set_noise(self, scale: float) -> None:
         """Blur the choice: each root move gets a Gumbel bonus of this scale, in score units."""
         self._search["noise"] = scale
-
-    def set_draw_value(self, value: float) -> None:
-        """What a draw is worth to the attackers, between -1 and 1."""
-        self._search["draw_score"] = round(math.atanh(value) * SCORE_SCALE)
 
     def choose(self, game: Game) -> Move:
         self._check(game)
@@ -120,7 +122,7 @@ class AlphaBeta(Agent):
         search = self._search
         with interrupt_after(search, time):
             search_root(*self.parts, position, self.rules._tables, place)
-        return int(search["best_move"]), math.tanh(search["best_score"] / SCORE_SCALE)
+        return int(search["best_move"]), best_value(search, position)
 
 
 class Easy(AlphaBeta):

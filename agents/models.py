@@ -6,21 +6,22 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
+from pydantic import Field
 
 from agents.base import AgentError
 from agents.kernels.sparse import BLOCK, MAX_WIDTH
 from agents.networks.compiled import sparse_shapes
 from tafl_env import InputError, Rules
 from tafl_env.files import write_atomically
-from tafl_env.settings import check_format, differences
+from tafl_env.settings import CHECKED, check_format, differences, validate
 
 MODEL_FORMAT = 1
 MAX_MODEL_BYTES = 1 << 30
@@ -28,6 +29,17 @@ MAX_BLOCKS, MAX_CHANNELS = 40, 512
 BEST_MODEL = "best.safetensors"
 SHIPPED = Path(__file__).parent / "shipped"
 _HEADER_KEY = "tafl-rl"
+
+
+@dataclass(frozen=True)
+class Style:
+    """What alpha-beta cares for besides the network's value, in training and in play alike."""
+
+    __pydantic_config__ = CHECKED
+
+    draw_value: Annotated[float, Field(gt=-1, lt=1)] = 0.0  # to the attackers
+    attacker_bonus: Annotated[int, Field(ge=0, le=400)] = 0  # a soldier; 400 is one logit
+    defender_bonus: Annotated[int, Field(ge=0, le=400)] = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +52,12 @@ class Model:
     search: str  # the one that plays it best: "alphabeta" or "mcts"
     weights: dict[str, NDArray[Any]] = field(repr=False)
     provenance: dict[str, Any] = field(default_factory=dict)
+    style: Style = Style()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         header = {key: value for key, value in vars(self).items() if key != "weights"}
-        write_tensors(path, self.weights, header | {"format": MODEL_FORMAT})
+        header |= {"format": MODEL_FORMAT, "style": asdict(self.style)}
+        write_tensors(path, self.weights, header)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
@@ -53,9 +67,10 @@ class Model:
             path /= BEST_MODEL
         weights, header = read_tensors(path, MODEL_FORMAT)
         try:
-            model = cls(weights=weights, **header)
+            style = validate(Style, header.pop("style", {}))
+            model = cls(weights=weights, style=style, **header)
             intact = model._is_intact()
-        except (TypeError, KeyError, AttributeError):
+        except (TypeError, KeyError, AttributeError, InputError):
             intact = False
         if not intact:
             raise AgentError(f"{path} is damaged or no model: its contents do not fit together")

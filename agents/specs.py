@@ -1,7 +1,7 @@
 """Agent specs: the strings that name an agent everywhere."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from agents.alphabeta import AlphaBeta, Easy
@@ -50,10 +50,10 @@ class Spec:
     @property
     def identity(self) -> dict[str, Any]:
         """All that decides its moves, as plain data: a model by its weights, not by its name."""
-        model = (
-            {"model": checksum(self.options["model"].weights)} if "model" in self.options else {}
-        )
-        return {"kind": self.kind, **self.options, **model}
+        identity = {"kind": self.kind, **self.options}
+        if model := self.options.get("model"):
+            identity |= {"model": checksum(model.weights), "style": asdict(model.style)}
+        return identity
 
     def build(self, rules: Rules, seed: int) -> Agent:
         kinds: dict[str, Any] = {

@@ -117,6 +117,7 @@ class Learner:
             self._recipe.search,
             {k: v.astype(np.float16) for k, v in self._average.export_weights().items()},
             provenance,
+            self._recipe.style,
         )
 
     def state(self) -> dict[str, NDArray[Any]]:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from agents.kernels.sparse import BLOCK, MAX_WIDTH
-from agents.models import MAX_BLOCKS, MAX_CHANNELS
+from agents.models import MAX_BLOCKS, MAX_CHANNELS, Style
 from tafl_env import InputError, Rules
 from tafl_env.files import CONFIGS
 from tafl_env.kernels.state import PLY_LIMIT
@@ -66,7 +66,6 @@ class SelfPlaySettings:
     max_plies: Annotated[int, Field(ge=2, le=PLY_LIMIT)] = 300
     td_lambda: Share = 0.82
     discount: Annotated[float, Field(gt=0, le=1)] = 0.997
-    draw_value: Annotated[float, Field(gt=-1, lt=1)] = 0.0  # to the attackers
     handicap_share: Share = 0.7
     handicap_rate: Share = 0.01
     considered: Annotated[int, Field(ge=2, le=256)] = 16
@@ -112,6 +111,7 @@ class Recipe:
     search: Literal["alphabeta", "mcts"] = "alphabeta"  # the one that rates and plays the model
     network: NetworkSettings = NetworkSettings()
     stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=64)] = (Stage(),)
+    style: Style = Style()
     selfplay: SelfPlaySettings = SelfPlaySettings()
     learner: LearnerSettings = LearnerSettings()
     rating: RatingSettings = RatingSettings()

@@ -99,7 +99,8 @@ class _Table:
     def finish(self) -> tuple[PlayedGame, NDArray[Any]]:
         position, samples, settings = self.position, self.samples[: self.ply], self.task.settings
         winner, ending = int(position["winner"]), int(position["ending"]) or TRUNCATED
-        for_attackers = (1.0, -1.0, settings.draw_value)[winner]
+        draw = self.task.model.style.draw_value if self.task.model else 0.0
+        for_attackers = (1.0, -1.0, draw)[winner]
         last = for_attackers if samples["turn"][-1] == ATTACKERS else -for_attackers
         samples["value"] = value_targets(
             samples["value"],
@@ -115,7 +116,6 @@ class _Table:
 def _play_by_alphabeta(task: SelfPlayTask, tables: list[_Table]) -> None:
     settings, stage = task.settings, task.stage
     agent = AlphaBeta(task.rules, model=task.model, nodes=stage.budget, breadth=stage.breadth)
-    agent.set_draw_value(settings.draw_value)
     phases = (settings.opening_noise, settings.opening_plies), (settings.noise, settings.max_plies)
     for table in tables:
         agent.reset(table.seed)

@@ -121,7 +121,7 @@ class Trainer:
         progress.mean_plies += (len(result.samples) / len(result.games) - progress.mean_plies) / 8
         winners = [game.outcome.winner for game in result.games if game.handicapped]
         lead = winners.count(Side.DEFENDERS) - winners.count(Side.ATTACKERS)
-        lead -= round(winners.count(None) * self._recipe.selfplay.draw_value)
+        lead -= round(winners.count(None) * self._recipe.style.draw_value)
         rate = min(self._recipe.selfplay.handicap_rate, _MAX_HANDICAP_STEP / max(len(winners), 1))
         lowest, highest = level_limits(self._rules)
         progress.handicap = min(max(progress.handicap + rate * lead, lowest), highest)

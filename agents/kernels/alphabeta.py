@@ -41,6 +41,8 @@ from tafl_env.kernels.play import (
     unmake_pass,
 )
 from tafl_env.kernels.state import (
+    ATTACKER,
+    DEFENDER,
     DEFENDERS,
     MAX_MOVES,
     NO_MOVE,
@@ -60,9 +62,29 @@ _PASS_SOLDIERS = 3  # with fewer, having to move can be the very trouble
 
 
 @inline
+def _bounded(score: int) -> int:
+    return min(max(score, -DECIDED // 2), DECIDED // 2)
+
+
+@inline
+def material_bonus(search: Search, position: Position) -> int:
+    """What the search adds, for the side to move, to every score short of a win."""
+    bonus = search.attacker_bonus * position.counts[ATTACKER]
+    bonus -= search.defender_bonus * position.counts[DEFENDER]
+    return -bonus if position.turn == DEFENDERS else bonus
+
+
+@inline
+def best_value(search: Search, position: Position) -> float:
+    """The last search's result, from -1 to 1. Only a change of material counts in it."""
+    return math.tanh((search.best_score - material_bonus(search, position)) / SCORE_SCALE)
+
+
+@inline
 def _result(search: Search, position: Position, winner: int, ply: int) -> int:
     if winner == NOBODY:
-        return -search.draw_score if position.turn == DEFENDERS else search.draw_score
+        score = -search.draw_score if position.turn == DEFENDERS else search.draw_score
+        return _bounded(score + material_bonus(search, position))
     return WIN - ply if winner == position.turn else ply - WIN
 
 
@@ -91,9 +113,8 @@ def _settled_score(search: Search, position: Position, tables: Tables, ply: int)
 def _evaluate(search: Search, network: Network, position: Position, tables: Tables) -> int:
     if search.learned:
         score = int(network_logit(network, position, tables) * SCORE_SCALE)
-    else:
-        score = classic_score(search.classic, position, tables)
-    return min(max(score, -DECIDED // 2), DECIDED // 2)
+        return _bounded(score + material_bonus(search, position))
+    return _bounded(classic_score(search.classic, position, tables))
 
 
 @inline

@@ -78,7 +78,8 @@ def test_the_largest_handicaps_fit_the_batches(variant):
         for family in ("sparse", "residual"):
             batch = Batcher(rules, family, len(samples)).encode(samples, np.random.default_rng(0))
             totals = np.bincount(batch["owners"], batch["shares"])
-            assert totals.max() < 1.001 and totals.mean() > 0.5
+            choices = totals[np.bincount(batch["owners"]) > 1]  # a forced move teaches nothing
+            assert totals.max() < 1.001 and choices.sum() >= 0.5 * len(choices)
 
 
 def test_a_handicap_helps_the_side_that_its_sign_names():

@@ -23,9 +23,13 @@ def test_training_from_zero_improves_both_sides(tmp_path):
     settings |= {"selfplay": {"task_positions": 500}, "learner": {"batch_size": 256}}
     before = smoke(tmp_path / "before", games=1, settings=settings).model
     after = smoke(tmp_path / "after", games=800, settings=settings).model
-    specs = (f"mcts:model={model},sims=32" for model in (after, before))
-    match = play_match("brandubh", *specs, 80, workers=1)
-    assert match.as_side("attackers")["score"] > 0.5 and match.as_side("defenders")["score"] > 0.9
+    old, new = (
+        play_match("brandubh", *(f"mcts:model={m},sims=32" for m in (model, before)), 120, workers=1)
+        for model in (before, after)
+    )
+    print([(m.as_side(side)["score"]) for m in (old,new) for side in Side])
+    assert new.as_side("attackers")["score"] > old.as_side("attackers")["score"] + 0.1
+    assert new.as_side("defenders")["score"] >= max(old.as_side("defenders")["score"], 0.9)
 
 
 def test_the_command_fills_a_run_folder_and_resumes(tafl, tmp_path, monkeypatch):

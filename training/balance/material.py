@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from tafl_env import Piece, Rules
 from tafl_env.layouts import parse_board
 from training.balance.games import Material, Row
+from training.balance.ladder import grouped
 from training.handicap import free_squares
+from training.intervals import score_interval
 from training.logistic import LogisticFit, fit_logistic
 
 # Plays the first so many games under some changes of material.
@@ -39,10 +41,11 @@ def even_point(rows: Sequence[Row]) -> dict[str, Any]:
     if found and tried[0] - 1 <= middle + found.value <= tried[1] + 1:
         interval = [middle + found.low, middle + found.high]
         return result | {"extra_attackers": middle + found.value, "interval": interval}
-    for end, sign, word in ((tried[1], 1, "above"), (tried[0], -1, "below")):
-        level = fit.estimate(sign * np.array([1.0, end - middle]))
-        if level.low > 0:
-            result["beyond"] = word
+    third = (tried[1] - tried[0]) / 3
+    if score_interval(grouped([row for row in rows if row["extra"] >= tried[1] - third]))[0] > 0.5:
+        result["beyond"] = "above"
+    if score_interval(grouped([row for row in rows if row["extra"] <= tried[0] + third]))[1] < 0.5:
+        result["beyond"] = "below"
     return result | {"extra_attackers": None, "interval": None}
 
 

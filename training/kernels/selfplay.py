@@ -1,10 +1,9 @@
 """Alpha-beta's self-play. A search here can be shorter than a call from Python, so this loops."""
 
-import math
 from typing import Any
 
-from agents.kernels.alphabeta import prepare_root, search_root
-from agents.kernels.search_state import SCORE_SCALE, Search, Table
+from agents.kernels.alphabeta import best_value, prepare_root, search_root
+from agents.kernels.search_state import Search, Table
 from agents.kernels.sparse import Network
 from tafl_env.kernels.jit import kernel
 from tafl_env.kernels.play import play_move
@@ -31,7 +30,7 @@ def play_on(
         count = prepare_root(search, network, position, tables)
         search_root(search, network, table, position, tables, 0)
         sample, best = samples[position.ply], search.best_score
-        record(sample, position, search.best_move, math.tanh(best / SCORE_SCALE))
+        record(sample, position, search.best_move, best_value(search, position))
         for index in range(count):
             root.logits[index] = min(search.root_scores[index] - best, 0) / temperature
         record_policy(sample, root.found.moves[:count], root.logits[:count])

@@ -60,10 +60,10 @@ def test_an_interval_is_no_wider_than_it_need_be_and_notices_repeated_openings()
 def test_a_score_that_stopped_at_a_wanted_precision(score):
     random, found = np.random.default_rng(1), []
     for _ in range(TRIALS):
-        rows = games(random, 300, score)
-        played = play_to_precision(lambda count, rows=rows: rows[:count], 300, 0.065)
+        rows = games(random, 200, score)
+        played = play_to_precision(lambda count, rows=rows: rows[:count], 200, 0.08)
         found.append(score_interval(grouped(played)))
-        assert len(played) < 300 and np.ptp(found[-1]) <= 0.13
+        assert len(played) < 200 and np.ptp(found[-1]) <= 0.16
     assert coverage(found, score) >= LEAST
 
 

@@ -1,0 +1,33 @@
+"""The baseline of every strength claim. If these counts change, so must `CLASSIC_VERSION`."""
+
+import pytest
+
+from agents.alphabeta import AlphaBeta
+from agents.classic import CLASSIC_VERSION
+from tafl_env import Game, Rules
+
+# The nodes that a search of depth 5 visits in the first 12 plies of a game, and its last move.
+PINNED = {
+    "brandubh": (46_699, "f3-f2"),
+    "hnefatafl": (129_710, "j10-i10"),
+    "copenhagen": (144_637, "f8-i8"),
+    "tablut": (73_524, "d7-f7"),
+    "gwyddbwyll": (26_434, "f4-f3"),
+    "ragnarr-9": (65_285, "b5-b4"),
+    "alea-evangelii": (205_696, "k5-k6"),
+}
+
+
+def play(variant):
+    rules = Rules.load(variant)
+    game, agent, nodes = Game(rules), AlphaBeta(rules, seed=0, depth=5), 0
+    while game.ply < 12 and not game.outcome:
+        game.play(agent.choose(game))
+        nodes += agent.nodes
+    return nodes, str(game.moves[-1])
+
+
+@pytest.mark.parametrize("variant", PINNED)
+def test_version_1_visits_the_same_nodes(variant):
+    assert CLASSIC_VERSION == 1
+    assert play(variant) == PINNED[variant]
