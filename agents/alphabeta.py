@@ -68,8 +68,6 @@ class AlphaBeta(Agent):
         if model:
             search["noise"] = _LEARNED_NOISE
             search["draw_score"] = round(math.atanh(model.style.draw_value) * SCORE_SCALE)
-            search["attacker_bonus"] = model.style.attacker_bonus
-            search["defender_bonus"] = model.style.defender_bonus
         configure_classic(search["classic"], rules)
         expected = min(nodes or _UNLIMITED, 8 ** (depth or 20), (time or 1e9) * _NODES_PER_SECOND)
         bits = min(max(int(2 * expected).bit_length(), _TABLE_BITS[0]), _TABLE_BITS[-1])
@@ -122,7 +120,7 @@ class AlphaBeta(Agent):
         search = self._search
         with interrupt_after(search, time):
             search_root(*self.parts, position, self.rules._tables, place)
-        return int(search["best_move"]), best_value(search, position)
+        return int(search["best_move"]), best_value(search, self._network, position)
 
 
 class Easy(AlphaBeta):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from agents.kernels.classic import Classic
-from tafl_env import Rules
+from agents.kernels.classic import Classic, classic_score
+from tafl_env import Rules, Side
 from tafl_env.tables import as_grid
 
 # Results record this. It changes whenever the classic levels' node counts do.
@@ -91,3 +91,7 @@ def configure_classic(classic: Classic, rules: Rules) -> None:
         bits = 2 << np.arange(size)
         classic["guards"][1 : size + 1] = (steps == _GUARD_DISTANCE) @ bits
         classic["approaches"][1 : size + 1] = (steps <= _GUARD_DISTANCE) @ bits
+
+    classic["offset"] = 0
+    lead = classic_score(classic, rules._start, rules._tables) - weights["tempo"]
+    classic["offset"] = lead if rules.first == Side.ATTACKERS else -lead

@@ -33,7 +33,7 @@ _HEADER_KEY = "tafl-rl"
 
 @dataclass(frozen=True)
 class Style:
-    """What alpha-beta cares for besides the network's value, in training and in play alike."""
+    """What the searches care for besides a sparse network's value, in training and in play."""
 
     __pydantic_config__ = CHECKED
 

@@ -22,7 +22,7 @@ from agents.kernels.search_state import (
     score_from,
     store,
 )
-from agents.kernels.sparse import Network, network_logit
+from agents.kernels.sparse import Network, material_bonus, network_logit
 from agents.kernels.tactics import (
     generate_candidates,
     generate_replies,
@@ -41,8 +41,6 @@ from tafl_env.kernels.play import (
     unmake_pass,
 )
 from tafl_env.kernels.state import (
-    ATTACKER,
-    DEFENDER,
     DEFENDERS,
     MAX_MOVES,
     NO_MOVE,
@@ -67,29 +65,23 @@ def _bounded(score: int) -> int:
 
 
 @inline
-def material_bonus(search: Search, position: Position) -> int:
-    """What the search adds, for the side to move, to every score short of a win."""
-    bonus = search.attacker_bonus * position.counts[ATTACKER]
-    bonus -= search.defender_bonus * position.counts[DEFENDER]
-    return -bonus if position.turn == DEFENDERS else bonus
-
-
-@inline
-def best_value(search: Search, position: Position) -> float:
+def best_value(search: Search, network: Network, position: Position) -> float:
     """The last search's result, from -1 to 1. Only a change of material counts in it."""
-    return math.tanh((search.best_score - material_bonus(search, position)) / SCORE_SCALE)
+    return math.tanh((search.best_score - material_bonus(network, position)) / SCORE_SCALE)
 
 
 @inline
-def _result(search: Search, position: Position, winner: int, ply: int) -> int:
+def _result(search: Search, network: Network, position: Position, winner: int, ply: int) -> int:
     if winner == NOBODY:
         score = -search.draw_score if position.turn == DEFENDERS else search.draw_score
-        return _bounded(score + material_bonus(search, position))
+        return _bounded(score + material_bonus(network, position))
     return WIN - ply if winner == position.turn else ply - WIN
 
 
 @kernel
-def _settled_score(search: Search, position: Position, tables: Tables, ply: int) -> int:
+def _settled_score(
+    search: Search, network: Network, position: Position, tables: Tables, ply: int
+) -> int:
     """Count a node, and score it if the game is over or is won in one. Otherwise `_OPEN`."""
     search.nodes += 1
     if search.depth > 1 and (search.nodes >= search.max_nodes or is_interrupted(search)):
@@ -97,7 +89,7 @@ def _settled_score(search: Search, position: Position, tables: Tables, ply: int)
         return 0
     judge(position, tables)
     if position.ending != ONGOING:
-        return _result(search, position, position.winner, ply)
+        return _result(search, network, position, position.winner, ply)
     if winning_move(position, tables) != NO_MOVE:
         return WIN - ply - 1
     # A cycle inside the search can be gone round again, so it scores as its last lap would.
@@ -105,7 +97,9 @@ def _settled_score(search: Search, position: Position, tables: Tables, ply: int)
         position.ply - 4, max(position.ply - position.quiet - 1, search.root_ply), -2
     ):
         if position.history[earlier].key == position.key:
-            return _result(search, position, tables.repetition_winner[position.turn ^ 1], ply + 8)
+            return _result(
+                search, network, position, tables.repetition_winner[position.turn ^ 1], ply + 8
+            )
     return _OPEN
 
 
@@ -113,7 +107,7 @@ def _settled_score(search: Search, position: Position, tables: Tables, ply: int)
 def _evaluate(search: Search, network: Network, position: Position, tables: Tables) -> int:
     if search.learned:
         score = int(network_logit(network, position, tables) * SCORE_SCALE)
-        return _bounded(score + material_bonus(search, position))
+        return _bounded(score + material_bonus(network, position))
     return _bounded(classic_score(search.classic, position, tables))
 
 
@@ -135,7 +129,7 @@ def _quiesce(
 ) -> int:
     """Follow captures, the king's forks and forced replies, for `left` plies at most."""
     ply = position.ply - search.root_ply
-    best = _settled_score(search, position, tables, ply)
+    best = _settled_score(search, network, position, tables, ply)
     if best != _OPEN:
         return best
     if left == 0 or ply >= MAX_PLY or _is_overdue(search):
@@ -198,7 +192,7 @@ def _search(
     ply = position.ply - search.root_ply
     if depth <= 0 or ply >= MAX_PLY:
         return _quiesce(search, network, position, tables, _QUIESCENCE_PLIES, alpha, beta)
-    best = _settled_score(search, position, tables, ply)
+    best = _settled_score(search, network, position, tables, ply)
     if best != _OPEN:
         return best
     principal = beta - alpha > 1

@@ -54,6 +54,7 @@ Classic: TypeAlias = Any
 CLASSIC = np.dtype(
     [
         *((term, "i8") for term in TERMS),
+        ("offset", "i8"),  # it makes the start worth nothing, and so as much as a draw
         ("guards", "i4", LINES),  # rank masks
         ("approaches", "i4", LINES),
         ("scratch", "i4", LINES),
@@ -139,7 +140,8 @@ def _score_king_freedom(weights: Classic, position: Position, tables: Tables) ->
 def classic_score(weights: Classic, position: Position, tables: Tables) -> int:
     """The worth of an unfinished position to the side to move."""
     score = (
-        weights.attacker * position.counts[ATTACKER]
+        weights.offset
+        + weights.attacker * position.counts[ATTACKER]
         + weights.defender * position.counts[DEFENDER]
         + _score_lines(weights, position, tables)
         + _score_king_safety(weights, position, tables)

@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from agents.kernels.interrupt import is_interrupted
-from agents.kernels.sparse import Network, move_logits, network_logit
+from agents.kernels.search_state import SCORE_SCALE
+from agents.kernels.sparse import Network, material_bonus, move_logits, network_logit
 from agents.kernels.tree import (
     FINISHED,
     NEEDS_PRIORS,
@@ -34,6 +35,7 @@ def run_sparse(
     tree: Tree, nodes: Nodes, edges: Edges, network: Network, position: Position, tables: Tables
 ) -> None:
     """A whole search. Most leaves are never seen again, so priors wait for a second visit."""
+    at_root = material_bonus(network, position)
     while _goes_on(tree, nodes, edges):
         need = descend(tree, nodes, edges, position, tables)
         if need == FINISHED:
@@ -44,7 +46,8 @@ def run_sparse(
             move_logits(network, position, tables, tree.found, tree.logits)
             expand(tree, nodes, edges)
         else:
-            back_up(tree, nodes, edges, position, tables, math.tanh(logit))
+            gain = material_bonus(network, position) + (at_root if tree.depth % 2 else -at_root)
+            back_up(tree, nodes, edges, position, tables, math.tanh(logit + gain / SCORE_SCALE))
 
 
 @kernel

@@ -53,8 +53,6 @@ SEARCH = np.dtype(
         ("noise", "f8"),  # the scale of the random bonus of each root move, in score units
         ("breadth", "i8"),  # the root moves that a network's policy samples; 0 for all
         ("draw_score", "i8"),  # what a draw is worth to the attackers
-        ("attacker_bonus", "i8"),  # a soldier's worth, on top of what a network sees in him
-        ("defender_bonus", "i8"),
         ("seed", "i8"),
         ("learned", "?"),
         ("interrupt", "u1"),

@@ -8,7 +8,15 @@ from agents.kernels.features import MAX_FEATURES, VIEW, cell_of, update_view
 from agents.kernels.move_features import MOVE_TRAITS, TRAIT_VALUES, TRAITS, describe_moves
 from tafl_env.kernels.board import origin_of, target_of
 from tafl_env.kernels.jit import inline, kernel, vectorised
-from tafl_env.kernels.state import ATTACKER, MAX_PIECES, MoveList, Position, Tables
+from tafl_env.kernels.state import (
+    ATTACKER,
+    DEFENDER,
+    DEFENDERS,
+    MAX_PIECES,
+    MoveList,
+    Position,
+    Tables,
+)
 
 BLOCK = 64  # the width is a multiple of this
 MAX_WIDTH = 512
@@ -29,6 +37,8 @@ NETWORK = np.dtype(
         ("trait_weights", "f4", TRAIT_VALUES),
         ("value_bias", "f4", 2),
         ("width", "i8"),
+        ("attacker_bonus", "i8"),  # see `material_bonus`
+        ("defender_bonus", "i8"),
         ("inputs", VIEW),
         ("moves", MOVE_TRAITS),
     ],
@@ -71,6 +81,14 @@ def network_logit(network: Network, position: Position, tables: Tables) -> float
     """The value of an unfinished position to the side to move is the tanh of this."""
     _refresh(network, position, tables)
     return _activate(network, position.turn)
+
+
+@inline
+def material_bonus(network: Network, position: Position) -> int:
+    """What the searches add to the value, for the side to move, in alpha-beta's units."""
+    bonus = network.attacker_bonus * position.counts[ATTACKER]
+    bonus -= network.defender_bonus * position.counts[DEFENDER]
+    return -bonus if position.turn == DEFENDERS else bonus
 
 
 @vectorised

@@ -73,6 +73,8 @@ def compile_network(model: "Model") -> Network:
     network = new_record(NETWORK)
     width = network["width"] = len(weights["bias"])
     _configure_view(network["inputs"], model.size)
+    network["attacker_bonus"] = model.style.attacker_bonus
+    network["defender_bonus"] = model.style.defender_bonus
     weights["rows"][0] = 0
     for field, tensor in (("rows", weights["rows"]), ("sums", weights["bias"])):
         network[field][: tensor.size] = np.rint(tensor.ravel() * ONE).clip(-32767, 32767)

@@ -24,10 +24,12 @@ def test_training_from_zero_improves_both_sides(tmp_path):
     before = smoke(tmp_path / "before", games=1, settings=settings).model
     after = smoke(tmp_path / "after", games=800, settings=settings).model
     old, new = (
-        play_match("brandubh", *(f"mcts:model={m},sims=32" for m in (model, before)), 120, workers=1)
+        play_match(
+            "brandubh", *(f"mcts:model={m},sims=32" for m in (model, before)), 120, workers=1
+        )
         for model in (before, after)
     )
-    print([(m.as_side(side)["score"]) for m in (old,new) for side in Side])
+    print([(m.as_side(side)["score"]) for m in (old, new) for side in Side])
     assert new.as_side("attackers")["score"] > old.as_side("attackers")["score"] + 0.1
     assert new.as_side("defenders")["score"] >= max(old.as_side("defenders")["score"], 0.9)
 

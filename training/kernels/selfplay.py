@@ -30,7 +30,7 @@ def play_on(
         count = prepare_root(search, network, position, tables)
         search_root(search, network, table, position, tables, 0)
         sample, best = samples[position.ply], search.best_score
-        record(sample, position, search.best_move, best_value(search, position))
+        record(sample, position, search.best_move, best_value(search, network, position))
         for index in range(count):
             root.logits[index] = min(search.root_scores[index] - best, 0) / temperature
         record_policy(sample, root.found.moves[:count], root.logits[:count])
