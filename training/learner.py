@@ -21,6 +21,7 @@ from training.batches import Batcher
 from training.recipe import Recipe
 
 _WARM_UP_STEPS = 50
+_BORROWED_AGE = 3  # a trained model starts at a lower rate, or its first few games would spoil it
 _AVERAGE_EVERY = 4  # steps
 
 
@@ -82,7 +83,9 @@ class Learner:
     ) -> dict[str, float]:
         """Learn from one batch, when the run has made `steps` steps and `positions` positions."""
         settings = self._settings
-        rate = settings.learning_rate / (1 + positions / settings.halving_positions)
+        age = positions / settings.halving_positions
+        age += _BORROWED_AGE if self._recipe.network.start_from else 0
+        rate = settings.learning_rate / (1 + age)
         self._optimiser.param_groups[0]["lr"] = rate * min(1, (steps + 1) / _WARM_UP_STEPS)
         batch = self._encode(samples, random)
         with mixed_precision(self.device):
