@@ -28,8 +28,10 @@ CLASSIC_TUNING = {
     "extension_plies": 4,
 }
 LEARNED_TUNING = CLASSIC_TUNING | {
-    "move_budget": 5,
-    "principal_budget": 12,
+    "futility_margin": 120,
+    "standing_margin": 140,
+    "move_budget": 8,
+    "principal_budget": 22,
     "reduction": 60,
     "policy_depth": 1,
 }

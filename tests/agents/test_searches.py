@@ -1,13 +1,16 @@
 """What both searches owe their callers, on every variant and on random rules."""
 
+import math
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 
 from agents import AgentError, load_agent
 from agents.alphabeta import AlphaBeta
 from agents.mcts import Mcts
+from agents.models import Model, Style
 from tafl_env import Game, IllegalMoveError, Reason, Rules, Side, variant_names
 from tests.support import made_up_model
 from tests.tafl_env.random_rules import random_game, random_rules
@@ -149,3 +152,22 @@ def test_a_finished_or_foreign_game_is_refused(spec):
         agent.choose(game)
     with pytest.raises(AgentError, match="loaded for"):
         agent.choose(Game(Rules.load("tablut")))
+
+
+@pytest.mark.parametrize("search", [AlphaBeta, Mcts])
+def test_a_models_style_makes_it_take_a_soldier_and_survives_its_file(search, tmp_path):
+    rules = BRANDUBH.replace(king_range=1)
+    game = Game(rules, "/7/1t5/1T5/t2K3/7/7/7/", "attackers")
+    replace(made_up_model(rules, spread=0), style=Style(0, 100, 200)).save(tmp_path / "model")
+    limit = {"depth": 1} if search is AlphaBeta else {"sims": 200}
+    best = search(rules, model=Model.load(tmp_path / "model"), **limit).analyse(game, 1)[0]
+    assert str(best.move) == "a4-b4" and best.value == pytest.approx(math.tanh(0.5), abs=0.1)
+
+
+@pytest.mark.parametrize(("draw_value", "repeats"), [(-0.5, True), (0.5, False)])
+def test_the_defenders_repeat_only_where_a_draw_is_bad_for_the_attackers(draw_value, repeats):
+    rules = BRANDUBH.replace(repetition_count=2)
+    game, model = Game(rules), replace(made_up_model(rules, spread=0), style=Style(draw_value))
+    for move in ("d2-c2", "d3-e3", "c2-d2"):
+        game.play(move)
+    assert (str(AlphaBeta(rules, model=model, depth=1).choose(game)) == "e3-d3") is repeats

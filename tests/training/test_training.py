@@ -29,8 +29,7 @@ def test_training_from_zero_improves_both_sides(tmp_path):
         )
         for model in (before, after)
     )
-    print([(m.as_side(side)["score"]) for m in (old, new) for side in Side])
-    assert new.as_side("attackers")["score"] > old.as_side("attackers")["score"] + 0.1
+    assert new.as_side("attackers")["score"] > old.as_side("attackers")["score"] + 0.15
     assert new.as_side("defenders")["score"] >= max(old.as_side("defenders")["score"], 0.9)
 
 
