@@ -5,6 +5,8 @@ LEARNING := tests/agents tests/training
 VARIANT ?= brandubh
 MINUTES ?= 5
 
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: train play test test-learning test-bounds test-rest lint
 
 train: .venv/ready
@@ -33,7 +35,10 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# pip compiles bytecode on one core, and for much that is never imported.
+UNUSED := /tests/|/pip/|/ray/(rllib|data|serve|tune|train|llm)/|/torch/(_inductor|onnx|testing/_internal)/
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e ".[dev]"
+	-$(BIN)/python -m compileall -qq -j0 -x '$(UNUSED)' .venv/lib
 	touch $@

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import config, event, types
+from numba.core.caching import FunctionCache
 from numba.core.types.misc import unliteral
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
@@ -69,6 +70,13 @@ class CacheLocator:
         return "kernel"
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc, unused-ignore]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole library, and SciPy: a third of a warm start."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _widen(argument: Any) -> Any:
     argument = unliteral(argument)
     if isinstance(argument, types.Integer):
@@ -83,13 +91,14 @@ def _compile(function: F, **options: bool) -> F:
     try:
         # Kernels never allocate, so they run without Numba's reference counting.
         dispatcher: Any = numba.njit(
-            cache=folder is not None,
             nogil=True,
             error_model="numpy",
             no_cfunc_wrapper=True,
             _nrt=False,
             **options,
         )(function)
+        if folder is not None:
+            dispatcher._cache = _QuickCache(function)
     finally:
         config.CACHE_LOCATOR_CLASSES = previous
     if is_jitted(dispatcher):
