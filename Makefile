@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -p no:cacheprovider
-LEARNING := tests/agents tests/training
+LEARNING := tests/agents tests/training tests/examples
 VARIANT ?= brandubh
 MINUTES ?= 5
 

@@ -44,6 +44,8 @@ def trained_model(
         )
     if left > 0:
         changes: dict[str, Any] = {"rating": {"games": 0}}
+        if not settings.config:
+            changes["style"] = {"draw_value": 0}  # as the study scores it
         if settings.warm_start:
             with suppress(InputError):
                 changes["network"] = {"start_from": f"shipped:{nearest_shipped(rules).stem}"}
