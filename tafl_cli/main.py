@@ -1,6 +1,7 @@
 """The entry point: finds the commands, and turns bad input into one clear message."""
 
 import importlib
+import io
 import pkgutil
 import sys
 import warnings
@@ -37,6 +38,8 @@ def _show_warning(message: Warning | str, *details: object) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning  # type: ignore[assignment]

@@ -20,7 +20,7 @@ def _word(value: Any) -> str:
     return str(value).strip().lower().replace("_", "-").replace(" ", "-")
 
 
-def _choice(kind: Any, **synonyms: str) -> BeforeValidator:
+def choice(kind: Any, **synonyms: str) -> BeforeValidator:
     """Reads one of a Literal's words in any case; `synonyms` maps other words to them."""
 
     def read(value: Any) -> str:
@@ -110,22 +110,22 @@ class Switches:
         default_factory=lambda: resolve_layout("diamond")
     )
     first: Annotated[Side, BeforeValidator(Side)] = Side.ATTACKERS
-    goal: Annotated[Goal, _choice(Goal, corners="corner", edges="edge")] = "corner"
-    king_capture: Annotated[KingCapture, _choice(KingCapture)] = "surround"
-    king_armed: Annotated[KingArmed, _choice(KingArmed, true="yes", false="no")] = "yes"
+    goal: Annotated[Goal, choice(Goal, corners="corner", edges="edge")] = "corner"
+    king_capture: Annotated[KingCapture, choice(KingCapture)] = "surround"
+    king_armed: Annotated[KingArmed, choice(KingArmed, true="yes", false="no")] = "yes"
     king_warning: bool = False
     attacker_range: Count = 0  # 0 is unlimited
     defender_range: Count = 0
     king_range: Count = 0
-    moving_in: Annotated[MovingIn, _choice(MovingIn)] = "safe"
-    shieldwall: Annotated[Shieldwall, _choice(Shieldwall, true="on", false="off")] = "off"
+    moving_in: Annotated[MovingIn, choice(MovingIn)] = "safe"
+    shieldwall: Annotated[Shieldwall, choice(Shieldwall, true="on", false="off")] = "off"
     shieldwall_front: bool = False
     exit_fort: bool = False
     encirclement: bool = False
     linnaean_capture: bool = False
-    repetition: Annotated[Repetition, _choice(Repetition, off="ignored")] = "draw"
+    repetition: Annotated[Repetition, choice(Repetition, off="ignored")] = "draw"
     repetition_count: Annotated[int, Field(ge=2, le=PLY_LIMIT)] = 3
-    no_move: Annotated[NoMove, _choice(NoMove)] = "loss"
+    no_move: Annotated[NoMove, choice(NoMove)] = "loss"
     defenders_win_at: Count = 0  # attackers left
     lone_king_loses: bool = False
     quiet_limit: Count = 100  # 0 is off

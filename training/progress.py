@@ -11,7 +11,6 @@ class Progress:
     steps: int = 0
     owed: float = 0.0  # samples that the learner has yet to draw
     seconds: float = 0.0  # of training, over all calls
-    core_seconds: float = 0.0  # the same, times the number of workers
     handicap: float = 0.0
     mean_plies: float = 50.0
     ratings: list[dict[str, Any]] = field(default_factory=list)  # see `training.rating`

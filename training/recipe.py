@@ -16,11 +16,16 @@ from tafl_env import InputError, Rules
 from tafl_env.files import CONFIGS
 from tafl_env.kernels.state import PLY_LIMIT
 from tafl_env.settings import CHECKED, merge, read_toml, shorten, suggestion, validate
+from tafl_env.switches import choice
 
 RECIPE_FORMAT = 1
 _BUILT_IN = CONFIGS / "training"
 _SMALL_BOARD = 7
 
+Family = Literal["sparse", "residual"]
+Player = Literal["classic", "alphabeta", "mcts"]
+Search = Literal["alphabeta", "mcts"]
+Device = Literal["auto", "cpu", "cuda", "mps"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[int, Field(ge=1)]
 
@@ -29,7 +34,7 @@ Positive = Annotated[int, Field(ge=1)]
 class NetworkSettings:
     __pydantic_config__ = CHECKED
 
-    family: Literal["sparse", "residual"] = "sparse"
+    family: Annotated[Family, choice(Family)] = "sparse"
     width: Annotated[int, Field(ge=BLOCK, le=MAX_WIDTH, multiple_of=BLOCK)] = 128
     blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = 3
     channels: Annotated[int, Field(ge=4, le=MAX_CHANNELS)] = 32
@@ -48,7 +53,7 @@ class Stage:
 
     __pydantic_config__ = CHECKED
 
-    search: Literal["classic", "alphabeta", "mcts"] = "mcts"
+    search: Annotated[Player, choice(Player)]
     budget: Annotated[int, Field(ge=1, le=1_000_000)] = 64  # nodes or simulations a move
     breadth: Annotated[int, Field(ge=0)] = 0  # root moves that alpha-beta samples; 0 for all
     until: Annotated[int, Field(ge=0)] = 0
@@ -79,7 +84,7 @@ class SelfPlaySettings:
 class LearnerSettings:
     __pydantic_config__ = CHECKED
 
-    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    device: Annotated[Device, choice(Device)] = "auto"
     batch_size: Annotated[int, Field(ge=2, le=16_384)] = 1024
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.0017
     halving_positions: Positive = 1_000_000
@@ -108,9 +113,9 @@ class Recipe:
     __pydantic_config__ = CHECKED
 
     minutes: Annotated[float, Field(gt=0)] = 5.0  # for a call that gives no limit of its own
-    search: Literal["alphabeta", "mcts"] = "alphabeta"  # the one that rates and plays the model
+    search: Annotated[Search, choice(Search)] = "alphabeta"  # it rates and plays the model
     network: NetworkSettings = NetworkSettings()
-    stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=64)] = (Stage(),)
+    stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=64)] = (Stage("mcts"),)
     style: Style = Style()
     selfplay: SelfPlaySettings = SelfPlaySettings()
     learner: LearnerSettings = LearnerSettings()
@@ -146,6 +151,8 @@ def read_recipe(source: str | os.PathLike[str]) -> dict[str, Any]:
     elif not os.path.isfile(path := Path(name)):
         raise InputError(f"no recipe or file {shorten(name)}; {suggestion(name, recipe_names())}")
     data = read_toml(path, RECIPE_FORMAT)
+    if not data:
+        raise InputError(f"{path} holds no settings")
     if "extends" not in data:
         return data
     if (base := str(data.pop("extends")).lower()) not in recipe_names():

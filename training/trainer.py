@@ -87,7 +87,6 @@ class Trainer:
             losses = self._learn()
             now = time.monotonic()
             progress.seconds += now - last
-            progress.core_seconds += (now - last) * self._pool.workers
             last = now
             self._monitor.add(
                 result.games, losses, max((now - began) / seconds, progress.games / games)

@@ -117,6 +117,17 @@ def test_bad_settings_are_refused_before_a_folder_is_made(tafl, tmp_path, argume
     assert re.search(message, error) and not (tmp_path / "run").exists()
 
 
+def test_a_recipe_is_read_in_any_case_and_nothing_is_guessed(tmp_path):
+    path = tmp_path / "recipe.toml"
+    path.write_text('[[Stages]]\nSearch = "Classic"\n[learner]\ndevice = "CPU"')
+    recipe = make_recipe(read_recipe(path))
+    assert (recipe.stages[0].search, recipe.learner.device) == ("classic", "cpu")
+    for text, message in (("", "no settings"), ("[[stages]]\nbudget = 9", "search")):
+        path.write_text(text)
+        with pytest.raises(InputError, match=message):
+            make_recipe(read_recipe(path))
+
+
 def rating(attackers, defenders):
     score = (attackers + defenders) / 2
     return {
