@@ -35,10 +35,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def _tidy_keys(value: Any, depth: int = 0) -> Any:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, Mapping | list):
         return value
     if depth > 8:
         raise InputError("settings are nested too deeply")
+    if isinstance(value, list):
+        return [_tidy_keys(item, depth + 1) for item in value]
     tidy = {
         str(key).strip().lower().replace("-", "_"): _tidy_keys(item, depth + 1)
         for key, item in value.items()
