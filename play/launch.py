@@ -38,6 +38,9 @@ def open_window(size: tuple[int, int] | None = None) -> pygame.Window:
         pygame.display.init()
     except pygame.error as error:
         raise OSError(f"cannot open a window: {error}") from None
+    if pygame.display.get_driver() == "x11":
+        # SDL would show each frame through OpenGL, which is slow wherever that runs in software.
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
     if size is None:
         (width, height), (across, down) = theme.PAGE, pygame.display.get_desktop_sizes()[0]
         scale = min(across / width, down / height) * _DESKTOP_SHARE

@@ -20,7 +20,7 @@ from tafl_env.settings import CHECKED, merge, read_toml, shorten, validate
 STUDY_FORMAT = 1
 MAX_VARIANTS = 512  # after the sweep
 MAX_GAMES = 100_000
-CLASSIC_LADDER = ("random", "alphabeta:nodes=200", "alphabeta:nodes=2000", "alphabeta:nodes=20000")
+CLASSIC_LADDER = ("random", "alphabeta:nodes=200", "alphabeta:nodes=2000", "alphabeta:nodes=10000")
 _BUILT_IN = CONFIGS / "studies"
 
 Source: TypeAlias = str | os.PathLike[str] | Rules
