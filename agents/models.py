@@ -174,13 +174,13 @@ def has_shipped_model(rules: Rules) -> bool:
     return bool(_trained_for(rules, _shipped()))
 
 
-def nearest_shipped(rules: Rules) -> Path:
+def nearest_shipped(rules: Rules, any_goal: bool = False) -> Path:
     """Of the shipped models for this board and goal, the one whose rules differ least."""
     own = rules.to_dict()
     distances = {
-        path: len(differences(head["rules"], own))
+        path: (head["rules"]["goal"] != rules.goal, len(differences(head["rules"], own)))
         for path, head in _headers(_shipped())
-        if (head["size"], head["rules"]["goal"]) == (rules.size, rules.goal)
+        if head["size"] == rules.size and (any_goal or head["rules"]["goal"] == rules.goal)
     }
     if not distances:
         raise _none_shipped(f"the board and the goal of {rules.name}")

@@ -11,10 +11,11 @@ import numpy as np
 from agents.alphabeta import AlphaBeta
 from agents.mcts import Mcts, SearchTree, make_runner
 from agents.models import Model, find_model, has_shipped_model
+from agents.networks.base import torch_threads
 from tafl_env import Game, Rules
 from tafl_env.envs.benchmark import environment_speeds
 from tafl_env.kernels.state import copy_record
-from training.learner import Learner, torch_threads
+from training.learner import Learner
 from training.recipe import Recipe, default_recipe, make_recipe, read_recipe
 from training.runs import train
 from training.selfplay import SelfPlayTask, play_games

@@ -1,8 +1,6 @@
 """The learner: one network of either family, its optimiser, and the average that plays."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -41,16 +39,6 @@ def policy_loss(logits: Tensor, owners: Tensor, shares: Tensor, positions: int) 
     shifted = logits - highest.gather(0, owners)
     totals = zeros.scatter_add(0, owners, shifted.exp())
     return (totals.log() @ zeros.scatter_add(0, owners, shares) - shifted @ shares) / positions
-
-
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 class Learner:

@@ -77,7 +77,7 @@ def train(
         minutes = math.inf if games else recipe.minutes
 
     # Importing torch takes seconds, which bad input should not have to wait for.
-    from training.learner import torch_threads
+    from agents.networks.base import torch_threads
     from training.trainer import Trainer
 
     with folder, open_pool(workers, ray_address) as pool, torch_threads(pool.spare_cores):

@@ -1,7 +1,8 @@
 """What the trainer needs of a network, and where torch runs it."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,23 @@ def pick_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
+def low_precision(device: torch.device) -> torch.dtype | None:
     """bfloat16 on an accelerator that has it. It has float32's range, so losses need no scaling."""
     if device.type == "cpu" or (device.type == "cuda" and not torch.cuda.is_bf16_supported()):
-        return nullcontext()
-    return torch.autocast(device.type, torch.bfloat16)
+        return None
+    return torch.bfloat16
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
+    precision = low_precision(device)
+    return torch.autocast(device.type, precision) if precision else nullcontext()
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

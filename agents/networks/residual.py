@@ -7,13 +7,23 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 from agents.base import AgentError
 from agents.models import Model
-from agents.networks.base import PolicyValueNetwork, mixed_precision, of_side, pick_device, sum_of
+from agents.networks.base import (
+    PolicyValueNetwork,
+    low_precision,
+    of_side,
+    pick_device,
+    sum_of,
+    torch_threads,
+)
+from agents.networks.graphs import Graphed
 from tafl_env.kernels.encoding import PLANES, TURN_PLANE
 
 _VALUE_UNITS = 64
+_THREADED_BATCH = 32
 
 
 def _convolution(inputs: int, outputs: int) -> nn.Module:
@@ -66,6 +76,13 @@ class ResidualNetwork(PolicyValueNetwork):
         places = self.ends[:, batch["actions"]] + batch["owners"] * policy.shape[1]
         return value, sum_of(policy.flatten(), places)
 
+    def fold_norms(self) -> None:
+        """Merge each batch norm into its convolution. The network can then only play."""
+        for layers in list(self.eval().modules()):
+            if isinstance(layers, nn.Sequential) and isinstance(layers[-1], nn.BatchNorm2d):
+                layers[0] = fuse_conv_bn_eval(*layers)
+                del layers[1]
+
     def export_weights(self) -> dict[str, NDArray[np.float32]]:
         floats = {k: v for k, v in self.state_dict().items() if v.is_floating_point()}
         return {name: tensor.cpu().numpy().copy() for name, tensor in floats.items()}
@@ -84,12 +101,23 @@ def make_predictor(
     device = pick_device(device_name)
     network = ResidualNetwork(model.size, **model.architecture)
     network.import_weights(model.weights)
-    network.to(device).eval()
+    network.fold_norms()
+    precision = low_precision(device) or torch.float32
+    network.to(device, precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def answer(planes: Tensor) -> Tensor:
+        value, policy = network.heads(planes.to(device, precision))
+        policy = policy.float()
+        actions = policy[:, network.ends[0]] + policy[:, network.ends[1]]
+        return torch.cat([value[:, None].float(), actions], dim=1)
+
+    run = Graphed(answer, device) if device.type == "cuda" else answer
 
     def predict(planes: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        with torch.inference_mode(), mixed_precision(device):
-            value, policy = network.heads(torch.from_numpy(planes).to(device))
-            actions = policy[:, network.ends[0]] + policy[:, network.ends[1]]
-        return value.float().cpu().numpy(), actions.float().cpu().numpy()
+        # Threads gain nothing on a small batch, and stall each other on a busy machine.
+        threads = 1 if len(planes) < _THREADED_BATCH else torch.get_num_threads()
+        with torch.inference_mode(), torch_threads(threads):
+            answers = run(torch.from_numpy(planes)).cpu().numpy()
+        return answers[:, 0], answers[:, 1:]
 
     return predict

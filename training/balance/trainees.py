@@ -20,6 +20,12 @@ def check_recipe(settings: TrainedSettings) -> None:
         make_recipe(read_recipe(settings.config))
 
 
+def _shipped_start(rules: Rules) -> dict[str, Any]:
+    """Even a model with another goal knows the captures, and beats a start from nothing."""
+    path = nearest_shipped(rules, any_goal=True)
+    return {"start_from": f"shipped:{path.stem}", **Model.load(path).architecture}
+
+
 def trained_model(
     rules: Rules,
     settings: TrainedSettings,
@@ -48,7 +54,7 @@ def trained_model(
             changes["style"] = {"draw_value": 0}  # as the study scores it
         if settings.warm_start:
             with suppress(InputError):
-                changes["network"] = {"start_from": f"shipped:{nearest_shipped(rules).stem}"}
+                changes["network"] = _shipped_start(rules)
         config = None if run.checkpoint.exists() else settings.config or default_recipe(rules)
         result = train(
             rules, config=config, settings=changes, out=run.path, minutes=left, seed=seed
