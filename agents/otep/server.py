@@ -3,6 +3,7 @@
 import queue
 import re
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,7 @@ _LONGEST_SECONDS = 30.0  # for a move, whatever the clock allows
 _MOVES_TO_GO = 30
 _MARGIN_SECONDS = 0.15  # kept in hand for the pipe and the host
 _CLOCK_WAIT_SECONDS = 0.02
+_LEAST_SHARE = 0.05  # of a move's time, which is kept however long loading took
 _CLOCK = re.compile(r"(-?\d{1,15})(\*?) +(-?\d{1,15})(\*?) +(\d{1,9}) +(\d{1,9}) +(\d{1,9})")
 
 
@@ -35,9 +37,13 @@ def time_for_move(clock: str, side: Side) -> float:
 
 
 class EngineServer:
-    """The host's word on the position is final, wherever its rules differ from ours."""
+    """The host's word on the position is final, wherever its rules differ from ours.
 
-    def __init__(self, spec: str, seed: int, output: TextIO) -> None:
+    OpenTafl starts the clock without waiting for an engine to load. So time counts from when
+    `play` arrived, and from `start_up` seconds earlier if it was waiting when we began to listen.
+    """
+
+    def __init__(self, spec: str, seed: int, output: TextIO, start_up: float = 0.0) -> None:
         self._spec, self._seed, self._output = spec, seed, output
         name, options = read_spec(spec)
         # Such a spec names no limit, so the host's clock sets the pace.
@@ -48,6 +54,8 @@ class EngineServer:
         self._own_limit: float | None = None
         self._clock = ""
         self._next_line = ""
+        self._start_up = start_up
+        self._asked_at = 0.0
 
     def serve(self, source: BinaryIO) -> None:
         """Obey commands until `goodbye` or the end of the input."""
@@ -77,8 +85,12 @@ class EngineServer:
             self._agent.close()
 
     def _listen(self, source: BinaryIO) -> None:
+        began = time.monotonic()
         while raw := source.readline(MAX_LINE):
             command, _, rest = raw.decode("ascii", "ignore").strip().partition(" ")
+            if command.lower() == "play":
+                now = time.monotonic()
+                self._asked_at = now - self._start_up * (now - began < _MARGIN_SECONDS)
             self._lines.put(f"{command.lower()} {rest}")
             if command.lower() in ("finish", "goodbye") and (seat := self._seat):
                 seat[0].stop()
@@ -149,7 +161,10 @@ class EngineServer:
                 self._note_clock(self._next_line.removeprefix("clock ").strip())
         if self._game.outcome or self._game.turn is not side:
             self._seat = self._agent, Game(self._game.rules, self._game.position, side)
-        allowed = time_for_move(self._clock, side) if self._clock else None
+        allowed = None
+        if self._clock:
+            allowed = time_for_move(self._clock, side)
+            allowed = max(allowed - (time.monotonic() - self._asked_at), allowed * _LEAST_SHARE)
         limits = [limit for limit in (allowed, self._own_limit) if limit]
         self._agent.seconds = min(limits, default=DEFAULT_SECONDS if self._paced else None)
         move = self._agent.choose(self._game)

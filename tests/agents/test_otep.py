@@ -91,6 +91,13 @@ def test_the_clock_sets_the_pace(clock, seconds):
     assert time_for_move(clock, Side.DEFENDERS) == pytest.approx(seconds)
 
 
+@pytest.mark.parametrize(("start_up", "most"), [(12, 8), (1000, 1)])
+def test_time_spent_loading_comes_off_the_first_move(start_up, most):
+    server = EngineServer("alphabeta:depth=1", 0, io.StringIO(), start_up)
+    server.serve(io.BytesIO(f"{RULES}\nclock 20000* 20000* 20 1 1\nplay attackers\n".encode()))
+    assert 0.9 < server._agent.seconds < most
+
+
 def test_the_command_refuses_a_bad_spec_before_it_says_hello():
     done = run_tafl("engine", "hrad", input="")
     assert (done.returncode, done.stdout) == (2, "") and "did you mean" in done.stderr
