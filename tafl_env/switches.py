@@ -32,6 +32,11 @@ def choice(kind: Any, **synonyms: str) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+def _read_side(value: Any) -> Side:
+    """From Python 3.12, pydantic cannot read the signature of the enum itself."""
+    return Side(value)
+
+
 def _items(value: Any) -> list[str]:
     if isinstance(value, str):
         value = value.replace(",", " ").replace(";", " ").split()
@@ -109,7 +114,7 @@ class Switches:
     layout: Annotated[str, AfterValidator(resolve_layout)] = field(
         default_factory=lambda: resolve_layout("diamond")
     )
-    first: Annotated[Side, BeforeValidator(Side)] = Side.ATTACKERS
+    first: Annotated[Side, BeforeValidator(_read_side)] = Side.ATTACKERS
     goal: Annotated[Goal, choice(Goal, corners="corner", edges="edge")] = "corner"
     king_capture: Annotated[KingCapture, choice(KingCapture)] = "surround"
     king_armed: Annotated[KingArmed, choice(KingArmed, true="yes", false="no")] = "yes"
