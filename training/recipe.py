@@ -78,6 +78,7 @@ class SelfPlaySettings:
     opening_noise: Annotated[float, Field(ge=0, le=1000)] = 40.0
     policy_temperature: Annotated[float, Field(gt=0, le=1000)] = 16.0
     opening_plies: Annotated[int, Field(ge=0)] = 8
+    straggler_share: Annotated[float, Field(ge=0, lt=1)] = 0.0
 
 
 @dataclass(frozen=True)

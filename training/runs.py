@@ -8,12 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import loky
+
 from agents.models import Model, find_model
 from agents.specs import parse_spec
 from tafl_env import InputError, Rules
 from training.pool import open_pool
 from training.recipe import NetworkSettings, default_recipe, make_recipe, read_recipe
 from training.run_folder import RunFolder
+
+_WORKERS_PER_GPU = 4  # they take turns on it, and each holds a gigabyte of its memory
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,14 @@ def train(
         minutes = math.inf if games else recipe.minutes
 
     # Importing torch takes seconds, which bad input should not have to wait for.
-    from agents.networks.base import torch_threads
+    from agents.networks.base import pick_device, torch_threads
     from training.trainer import Trainer
+
+    on_gpu = (
+        recipe.network.family == "residual" and pick_device(recipe.learner.device).type != "cpu"
+    )
+    if on_gpu and workers is None and not ray_address:
+        workers = min(loky.cpu_count(), _WORKERS_PER_GPU)
 
     with folder, open_pool(workers, ray_address) as pool, torch_threads(pool.spare_cores):
         folder.claim(rules, seed, recipe)

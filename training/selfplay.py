@@ -1,6 +1,5 @@
 """Self-play: a seeded batch of games in, training samples out. This runs in the workers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,16 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.alphabeta import AlphaBeta
+from agents.kernels.tree import back_up
 from agents.mcts import SearchTree, make_runner
 from agents.models import Model
 from tafl_env import Outcome, Rules
 from tafl_env.core import REASONS, SIDES, Reason
-from tafl_env.kernels.play import play_move
-from tafl_env.kernels.state import ATTACKERS, TRUNCATED, Position, copy_record
+from tafl_env.kernels.encoding import PLANES
+from tafl_env.kernels.state import ATTACKERS, POSITION, TRUNCATED, Position, copy_record
 from tafl_env.layouts import write_position
 from tafl_env.tables import as_grid
 from training.handicap import handicapped_start
-from training.kernels.samples import SAMPLE, record, record_policy
+from training.kernels.batched import advance_games, play_best
+from training.kernels.samples import SAMPLE
 from training.kernels.selfplay import play_on
 from training.recipe import SelfPlaySettings, Stage
 
@@ -85,17 +86,6 @@ class _Table:
     def ply(self) -> int:
         return int(self.position["ply"])
 
-    @property
-    def goes_on(self) -> bool:
-        return self.ply < len(self.samples) and not self.position["ending"]
-
-    def play(self, move: int, value: float) -> Any:
-        """Make a move, and return the sample of the position before it."""
-        sample = self.samples[self.ply]
-        record(sample, self.position, move, value)
-        play_move(self.position, self.task.rules._tables, move)
-        return sample
-
     def finish(self) -> tuple[PlayedGame, NDArray[Any]]:
         position, samples, settings = self.position, self.samples[: self.ply], self.task.settings
         winner, ending = int(position["winner"]), int(position["ending"]) or TRUNCATED
@@ -125,30 +115,55 @@ def _play_by_alphabeta(task: SelfPlayTask, tables: list[_Table]) -> None:
             play_on(*agent.parts, table.position, task.rules._tables, samples, temperature)
 
 
-def _play_by_mcts(task: SelfPlayTask, tables: list[_Table]) -> None:
-    assert task.model is not None
-    run, budget = make_runner(task.model, task.rules, task.device), task.stage.budget
-    # The residual network wants all its games at once. The sparse one stays in the cache alone.
-    group = 1 if task.model.family == "sparse" else len(tables)
-    trees = [
-        SearchTree(task.rules, budget, budget, 0, task.settings.considered) for _ in range(group)
-    ]
-    for first in range(0, len(tables), group):
-        active = list(zip(tables[first : first + group], trees, strict=True))
-        for table, tree in active:
-            tree.state["seed"] = table.seed
-        while active:
-            for _, tree in active:
-                tree.clear()
-            run([tree for _, tree in active], [table.position for table, _ in active])
-            for table, tree in active:
-                record_policy(table.play(*tree.best()), *tree.ratings())
-            active = [(table, tree) for table, tree in active if table.goes_on]
+def _new_tree(task: SelfPlayTask) -> SearchTree:
+    return SearchTree(task.rules, task.stage.budget, task.stage.budget, 0, task.settings.considered)
+
+
+def _play_by_mcts(task: SelfPlayTask, model: Model, tables: list[_Table]) -> None:
+    """One game at a time, so that the sparse network stays in the cache."""
+    run, tree = make_runner(model, task.rules), _new_tree(task)
+    for table in tables:
+        tree.state["seed"], goes_on = table.seed, True
+        while goes_on:
+            run([tree], [table.position])
+            goes_on = play_best(*tree.parts, table.position, task.rules._tables, table.samples)
+
+
+def _play_together(task: SelfPlayTask, model: Model, tables: list[_Table]) -> None:
+    """The residual network evaluates a leaf of every game in one batch."""
+    from agents.networks.residual import make_predictor  # imports torch
+
+    count, size, predict = len(tables), task.rules.size, make_predictor(model, task.device)
+    tree = _new_tree(task)
+    trees, nodes, edges = (np.zeros((count, *part.shape), part.dtype) for part in tree.parts)
+    positions, samples = (
+        np.zeros(count, POSITION),
+        np.zeros((count, task.settings.max_plies), SAMPLE),
+    )
+    trees[:] = tree.state
+    for index, table in enumerate(tables):
+        trees["seed"][index], positions[index] = table.seed, table.position
+        table.position, table.samples = positions[index], samples[index]
+    games, active = (trees, nodes, edges, positions, samples), np.arange(count)
+    planes = np.zeros((count, PLANES, size, size), np.float32)
+    answers = np.zeros(0, np.float32), np.zeros((0, 0), np.float32)
+    while left := advance_games(games, task.rules._tables, active, *answers, planes):
+        active = active[:left]
+        few = left <= count * task.settings.straggler_share
+        if few and (positions["ply"][active] > trees["depth"][active]).all():  # each has moved
+            break
+        answers = predict(planes[:left])
+    for index in active[:left].tolist():  # each stands at a leaf of its search
+        back_up(trees[index], nodes[index], edges[index], positions[index], task.rules._tables, 0.0)
 
 
 def play_games(task: SelfPlayTask) -> SelfPlayResult:
     tables = [_Table(task, number) for number in task.games]
-    play: Callable[..., None] = _play_by_mcts if task.stage.search == "mcts" else _play_by_alphabeta
-    play(task, tables)
+    if task.model is None or task.stage.search != "mcts":
+        _play_by_alphabeta(task, tables)
+    elif task.model.family == "sparse":
+        _play_by_mcts(task, task.model, tables)
+    else:
+        _play_together(task, task.model, tables)
     games, samples = zip(*(table.finish() for table in tables), strict=True)
     return SelfPlayResult(list(games), np.concatenate(samples))

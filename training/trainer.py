@@ -26,6 +26,7 @@ from training.selfplay import SelfPlayResult, SelfPlayTask, play_games
 CHECKPOINT_SECONDS = 30
 _TASKS_PER_WORKER = 2
 _MAX_HANDICAP_STEP = 0.25  # from one task's games; a larger one would overshoot
+_STEADY_WORKERS = 2
 
 
 class Trainer:
@@ -122,6 +123,8 @@ class Trainer:
         lead = winners.count(Side.DEFENDERS) - winners.count(Side.ATTACKERS)
         lead -= round(winners.count(None) * self._recipe.style.draw_value)
         rate = min(self._recipe.selfplay.handicap_rate, _MAX_HANDICAP_STEP / max(len(winners), 1))
+        # More workers answer a change later, so the same rate would swing to and fro.
+        rate *= min(1, _STEADY_WORKERS / self._pool.workers)
         lowest, highest = level_limits(self._rules)
         progress.handicap = min(max(progress.handicap + rate * lead, lowest), highest)
 

@@ -105,11 +105,11 @@ def make_predictor(
     precision = low_precision(device) or torch.float32
     network.to(device, precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def answer(planes: Tensor) -> Tensor:
+    def answer(planes: Tensor) -> tuple[Tensor, ...]:
         value, policy = network.heads(planes.to(device, precision))
         policy = policy.float()
         actions = policy[:, network.ends[0]] + policy[:, network.ends[1]]
-        return torch.cat([value[:, None].float(), actions], dim=1)
+        return value.float(), actions
 
     run = Graphed(answer, device) if device.type == "cuda" else answer
 
@@ -117,7 +117,7 @@ def make_predictor(
         # Threads gain nothing on a small batch, and stall each other on a busy machine.
         threads = 1 if len(planes) < _THREADED_BATCH else torch.get_num_threads()
         with torch.inference_mode(), torch_threads(threads):
-            answers = run(torch.from_numpy(planes)).cpu().numpy()
-        return answers[:, 0], answers[:, 1:]
+            values, actions = run(torch.from_numpy(planes))
+            return values.contiguous().cpu().numpy(), actions.contiguous().cpu().numpy()
 
     return predict

@@ -46,7 +46,8 @@ def test_batches_of_any_size_get_the_answers_of_a_cpu():
         planes = (random.random((count, PLANES, 7, 7)) < 0.2).astype(np.float32)
         planes[:, TURN_PLANE] = random.integers(2, size=(count, 1, 1))
         for expected, found in zip(here(planes), there(planes), strict=True):
-            np.testing.assert_allclose(found, expected, rtol=0.03, atol=0.05)
+            # bfloat16 keeps two or three digits.
+            assert np.abs(found - expected).max() < 0.03 * max(np.abs(expected).max(), 1)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -9,7 +9,8 @@ from tests.tafl_env.random_rules import random_rules
 from training.batches import Batcher
 from training.handicap import handicapped_start, is_open, level_limits
 from training.kernels.samples import SAMPLE
-from training.recipe import SelfPlaySettings, Stage
+from training.learner import Learner
+from training.recipe import SelfPlaySettings, Stage, make_recipe
 from training.replay_buffer import ReplayBuffer
 from training.selfplay import SelfPlayTask, play_games, value_targets
 
@@ -80,6 +81,32 @@ def test_the_largest_handicaps_fit_the_batches(variant):
             totals = np.bincount(batch["owners"], batch["shares"])
             choices = totals[np.bincount(batch["owners"]) > 1]  # a forced move teaches nothing
             assert totals.max() < 1.001 and choices.sum() >= 0.5 * len(choices)
+
+
+def residual_games(games, **settings):
+    rules = Rules.load("brandubh")
+    network = {"family": "residual", "blocks": 1, "channels": 4}
+    model = Learner(rules, make_recipe({"search": "mcts", "network": network}), 0).model({})
+    settings = SelfPlaySettings(handicap_share=0, max_plies=80, **settings)
+    task = SelfPlayTask(rules, model, Stage("mcts", 4), settings, 0, games, 0.0, "cpu")
+    return rules, play_games(task)
+
+
+def test_games_played_together_are_legal_and_only_the_last_few_are_cut_short():
+    rules, whole = residual_games(range(12))
+    _, cut = residual_games(range(12), straggler_share=0.25)
+    assert len(cut.samples) == sum(len(game.moves) for game in cut.games)
+    shortened = 0
+    for full, part in zip(whole.games, cut.games, strict=True):
+        game = Game(rules)
+        for code in full.moves.tolist():
+            game.play(decode_move(code))
+        assert game.outcome == full.outcome or (game.ply == 80 and full.outcome.truncated)
+        assert part.moves.tolist() == full.moves.tolist()[: len(part.moves)]
+        if len(part.moves) < len(full.moves):
+            assert part.outcome.truncated
+            shortened += 1
+    assert shortened == 3
 
 
 def test_a_handicap_helps_the_side_that_its_sign_names():
