@@ -74,6 +74,10 @@ def measure_material(rules: Rules, games: int, play: Play) -> tuple[dict[str, An
     reach = max(2, math.ceil(attackers / 4))
     around = Material((max(low - reach, lowest), min(high + reach, highest)))
     handicap = even_point(play(around, games))
+    if interval := handicap["interval"]:  # a flat fit gives ends that no board could hold
+        point = handicap["extra_attackers"]
+        ends = min(lowest, point), max(int(free_squares(grid, rules).sum()), point)
+        handicap["interval"] = np.clip(interval, *ends).tolist()
     even = low if handicap["extra_attackers"] is None else round(handicap["extra_attackers"])
     even = min(max(even, lowest), highest)
     attackers_off = min(max(2, attackers // 3), spare + min(even, 0))

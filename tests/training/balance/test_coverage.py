@@ -113,6 +113,22 @@ def test_a_game_that_no_handicap_evens_is_said_to_be_beyond_it():
     )
 
 
+def test_a_vague_handicap_stays_within_what_the_board_can_hold():
+    random = np.random.default_rng(0)
+
+    def play(material, count):
+        extra = random.integers(*material.extra, count, endpoint=True)
+        won = random.random(count) < 1 / (1 + np.exp(0.3 * extra))
+        return [
+            {"score": float(won[n]), "group": n, "extra": extra[n], "off": (n % 2, n % 3 % 2)}
+            for n in range(count)
+        ]
+
+    found = [measure_material(Rules.load("brandubh"), 60, play)[0] for _ in range(60)]
+    ends = [end for handicap in found for end in handicap["interval"] or ()]
+    assert min(ends) == -7 and max(ends) <= 32
+
+
 def test_seeds_and_rungs_are_said_to_differ_when_they_do_and_seldom_otherwise():
     random = np.random.default_rng(4)
 
