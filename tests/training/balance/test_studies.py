@@ -10,7 +10,6 @@ from training import study_balance
 from training.balance import games, studies
 from training.balance.comparisons import against_people, ranking
 from training.balance.ladder import climb
-from training.balance.plan import plan_study, study_names
 
 QUICK = {"agents": ["random", "alphabeta:nodes=50"], "games": 12, "workers": 1}
 NO_HANDICAP = {"handicap": {"games": 0}}
@@ -141,12 +140,6 @@ def test_trained_agents_that_lose_their_check_are_not_the_top_rung():
     classic, trained = {"agent": "classic"}, {"agent": "trained", "seeds": []}
     assert climb([classic, trained | {"check": {"score": 0.4}}]) == [classic]
     assert climb([classic, trained | {"check": {"score": 0.6}}])[-1]["agent"] == "trained"
-
-
-@pytest.mark.parametrize("name", study_names())
-def test_a_built_in_study_can_be_planned(name):
-    study, subjects, folder = plan_study([name], {}, {})
-    assert study.title and subjects and folder == name
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,20 @@
+import csv
+from pathlib import Path
+
+import pytest
+
+from training.balance.plan import plan_study, study_names
+
+FIGURES = Path(__file__).parents[3] / "docs" / "findings"
+
+
+@pytest.mark.parametrize("name", study_names())
+def test_the_published_figures_are_of_the_study_as_it_stands(name):
+    study, subjects, folder = plan_study([name], {}, {})
+    assert study.title and folder == name
+    rungs = [(agent, study.games) for agent in study.agents]
+    trained_games = study.games * study.trained.seeds
+    rungs += [(f"trained {minutes:g} min", trained_games) for minutes in study.trained.minutes]
+    with (FIGURES / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [(r["fingerprint"], r["agent"], int(r["games"])) for r in csv.DictReader(file)]
+    assert rows == [(subject.rules.fingerprint, *rung) for subject in subjects for rung in rungs]
