@@ -20,8 +20,9 @@ EXPLORATION = 1.25
 URGENCY = 0.2
 MAX_NODES = 2_000_000
 MAX_EDGES = 24_000_000
-_SIMULATIONS_PER_SECOND = 500_000  # only sizes the tree
-_REUSE_ROOM = 4  # the tree has room for this many searches before it starts afresh
+# The tree has room for about this many searches, and starts afresh when it is half full.
+_REUSE_ROOM = 16
+_SIMULATIONS_PER_SECOND = 125_000  # only sizes the tree
 
 
 class SearchTree:

@@ -138,6 +138,16 @@ def test_mcts_keeps_its_tree_between_moves():
     assert tree.nodes[tree.state["root"]]["visits"] > agent.simulations + 20
 
 
+def test_mcts_has_room_to_keep_its_tree_move_after_move():
+    rules = Rules.load("tablut")
+    agent, game = load_agent("mcts:sims=400", rules), Game(rules)
+    game.play(agent.choose(game))
+    for _ in range(5):
+        game.play(agent.choose(game))
+        tree = agent._tree
+        assert tree.nodes[tree.state["root"]]["visits"] > agent.simulations
+
+
 def test_mcts_stops_when_the_root_is_proven():
     agent = Mcts(BRANDUBH, model=made_up_model(BRANDUBH, spread=0), sims=50_000)
     agent.choose(Game(BRANDUBH, "/7/7/2K4/7/4t2/5t1/7/", "defenders"))
