@@ -23,7 +23,7 @@ from tafl_env import InputError, Rules
 from tafl_env.files import write_atomically
 from tafl_env.settings import CHECKED, check_format, differences, validate
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 MAX_MODEL_BYTES = 1 << 30
 MAX_BLOCKS, MAX_CHANNELS = 40, 512
 BEST_MODEL = "best.safetensors"
@@ -100,6 +100,7 @@ class Model:
             width = self.architecture["width"]
             shapes = {name: tensor.shape for name, tensor in self.weights.items()}
             fits = width in range(BLOCK, MAX_WIDTH + 1, BLOCK)
+            fits = fits and self.architecture in ({"width": width}, {"width": width, "folded": 1})
             fits = fits and shapes == sparse_shapes(self.size, width)
         else:
             fits = (

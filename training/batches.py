@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from agents.kernels.features import MAX_ACTIVE
 from agents.kernels.move_features import MOVE_TRAITS, TRAITS
 from agents.networks.compiled import new_view
+from agents.networks.folding import Folding, folding
 from tafl_env import Rules, Square
 from tafl_env.core import encode_square
 from tafl_env.kernels.encoding import PLANES
@@ -19,14 +20,32 @@ from tafl_env.symmetry import transform_square
 from training.kernels.samples import fill_residual_batch, fill_sparse_batch
 
 
+def _fold(arrays: dict[str, NDArray[Any]], fold: Folding, kings: NDArray[Any]) -> None:
+    symmetries, features = fold.symmetries[kings], arrays["features"]
+    lengths = np.diff(arrays["offsets"], append=len(features))
+    for name, images, chosen in (
+        ("features", fold.features, symmetries.repeat(lengths)),
+        ("keys", fold.keys, symmetries[arrays["owners"]]),
+    ):
+        arrays[name] = images.take(chosen * images.shape[1] + arrays[name])
+
+
 class Batcher:
     """Moves lie in one flat list; `owners` gives each one's position, and `shares` its target.
 
     Only the first `policies` positions have moves. The next batch overwrites the tensors.
     """
 
-    def __init__(self, rules: Rules, family: str, batch_size: int, policy_share: float = 1) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        family: str,
+        batch_size: int,
+        policy_share: float = 1,
+        folded: bool = False,
+    ) -> None:
         size, self._family = rules.size, family
+        self._folding = folding(size) if folded else None
         self._images = np.zeros((len(rules.symmetries), SQUARES), np.int64)
         for square in (Square(*at) for at in product(range(size), repeat=2)):
             self._images[:, encode_square(square)] = [
@@ -66,5 +85,7 @@ class Batcher:
             moves = fill_residual_batch(*inputs, self.policies, out)
         for name in arrays.keys() & {"owners", "shares", "keys", "traits", "actions"}:
             arrays[name] = arrays[name][..., :moves]
+        if self._folding:
+            _fold(arrays, self._folding, self._images[symmetries, samples["king"]])
         arrays |= {name: samples[name].copy() for name in ("value", "turn")}
         return {name: torch.from_numpy(array) for name, array in arrays.items()}

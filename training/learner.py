@@ -50,8 +50,9 @@ class Learner:
             torch.manual_seed(seed)
             self._network = _new_network(rules, recipe).to(self.device)
         self._average = copy.deepcopy(self._network).requires_grad_(False)
+        folded = "folded" in recipe.network.architecture
         self._batcher = Batcher(
-            rules, recipe.network.family, settings.batch_size, settings.policy_share
+            rules, recipe.network.family, settings.batch_size, settings.policy_share, folded
         )
         self._optimiser = torch.optim.AdamW(
             self._network.parameters(), weight_decay=settings.weight_decay, fused=True

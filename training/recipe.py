@@ -39,11 +39,12 @@ class NetworkSettings:
     blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = 3
     channels: Annotated[int, Field(ge=4, le=MAX_CHANNELS)] = 32
     start_from: str = ""  # a model file, a run folder, or "shipped:VARIANT"
+    folded: bool = False
 
     @property
     def architecture(self) -> dict[str, int]:
         if self.family == "sparse":
-            return {"width": self.width}
+            return {"width": self.width} | ({"folded": 1} if self.folded else {})
         return {"blocks": self.blocks, "channels": self.channels}
 
 

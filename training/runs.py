@@ -14,7 +14,7 @@ from agents.models import Model, find_model
 from agents.specs import parse_spec
 from tafl_env import InputError, Rules
 from training.pool import open_pool
-from training.recipe import NetworkSettings, default_recipe, make_recipe, read_recipe
+from training.recipe import NetworkSettings, Recipe, default_recipe, make_recipe, read_recipe
 from training.run_folder import RunFolder
 
 _WORKERS_PER_GPU = 4  # they take turns on it, and each holds a gigabyte of its memory
@@ -34,17 +34,33 @@ class TrainingResult:
     interrupted: bool
 
 
-def _starting_model(network: NetworkSettings, rules: Rules) -> Model | None:
-    if not network.start_from:
-        return None
-    model = find_model(network.start_from, rules)
+def _shaped_like(recipe: Recipe, shape: Mapping[str, int]) -> Recipe:
+    """The recipe, with `shape` for those of the network's settings that it leaves at default."""
+    own, usual = recipe.network, NetworkSettings()
+    taken = {key: value for key, value in shape.items() if vars(own)[key] == vars(usual)[key]}
+    return make_recipe(recipe.to_dict(), {"network": taken})
+
+
+def _with_start(recipe: Recipe, rules: Rules, folder: RunFolder) -> tuple[Recipe, Model | None]:
+    """The model to start from, and the recipe in its shape. A resumed run needs no such model."""
+    if not recipe.network.start_from:
+        return recipe, None
+    if os.path.isfile(folder.checkpoint):
+        if os.path.isfile(folder.config):
+            stored = make_recipe(read_recipe(folder.config))
+            recipe = _shaped_like(recipe, stored.network.architecture)
+        return recipe, None
+    model = find_model(recipe.network.start_from, rules)
     model.check_board(rules)
-    if (model.family, model.architecture) != (network.family, network.architecture):
+    recipe = _shaped_like(recipe, model.architecture)
+    network = recipe.network
+    # A plain network has learned every turn of the board, so a run may fold it.
+    if model.family != network.family or model.architecture.items() - network.architecture.items():
         raise InputError(
             f"network.start_from is a {model.family} network with {model.architecture}, and the"
             f" recipe asks for a {network.family} one with {network.architecture}"
         )
-    return model
+    return recipe, model
 
 
 def train(
@@ -76,7 +92,7 @@ def train(
     source = config or (folder.config if resumes else default_recipe(rules))
     recipe = make_recipe(read_recipe(source), settings)
     opponents = [parse_spec(opponent, rules) for opponent in recipe.rating.opponents]
-    start = None if os.path.isfile(folder.checkpoint) else _starting_model(recipe.network, rules)
+    recipe, start = _with_start(recipe, rules, folder)
     if minutes is None:
         minutes = math.inf if games else recipe.minutes
 

@@ -61,10 +61,10 @@ SUMMARIES = KING_RAYS + 4
 
 # Where each group of features starts. The last group's length depends on the board.
 _SHAPE_BASE = 1
-_NEAR_BASE = _SHAPE_BASE + 3 * SHAPES
-_END_BASE = _NEAR_BASE + 2 * (2 * NEAR + 1) ** 2
-_SUMMARY_BASE = _END_BASE + 4 * LINES * 3
-PIECE_BASE = _SUMMARY_BASE + SUMMARIES * 2 * LEVELS
+NEAR_BASE = _SHAPE_BASE + 3 * SHAPES
+END_BASE = NEAR_BASE + 2 * (2 * NEAR + 1) ** 2
+SUMMARY_BASE = END_BASE + 4 * LINES * 3
+PIECE_BASE = SUMMARY_BASE + SUMMARIES * 2 * LEVELS
 
 MAX_FEATURES = PIECE_BASE + 3 * MAX_PIECES
 MAX_ACTIVE = 2 * MAX_PIECES + (2 * NEAR + 1) ** 2 + 4 * LINES + SUMMARIES
@@ -147,7 +147,7 @@ def _near_feature(position: Position, square: int) -> int:
     right = file_of(square) - file_of(position.king)
     if piece == EMPTY or piece == KING or abs(up) > NEAR or abs(right) > NEAR:
         return 0
-    return _NEAR_BASE + ((up + NEAR) * (2 * NEAR + 1) + right + NEAR) * 2 + piece - ATTACKER
+    return NEAR_BASE + ((up + NEAR) * (2 * NEAR + 1) + right + NEAR) * 2 + piece - ATTACKER
 
 
 @inline
@@ -160,7 +160,7 @@ def _update_ends(view: View, position: Position, axis: int, line: int) -> None:
         if occupied:
             index = highest_bit(occupied) if end else lowest_bit(occupied)
             piece = position.board[square_along(square_at(line, line), axis, index)]
-        feature = 0 if piece == ATTACKER else _END_BASE + slot * 3 + max(piece - 1, 0)
+        feature = 0 if piece == ATTACKER else END_BASE + slot * 3 + max(piece - 1, 0)
         _fill(view, view.end_slots, slot, feature)
 
 
@@ -207,7 +207,7 @@ def _update_pieces(view: View, position: Position, tables: Tables) -> None:
 
 @inline
 def _summarise(view: View, position: Position, summary: int, level: int) -> None:
-    feature = _SUMMARY_BASE + (summary * LEVELS + min(level, LEVELS - 1)) * 2 + position.turn
+    feature = SUMMARY_BASE + (summary * LEVELS + min(level, LEVELS - 1)) * 2 + position.turn
     _fill(view, view.summary_slots, summary, feature)
 
 

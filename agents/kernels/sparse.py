@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from agents.kernels.features import MAX_FEATURES, VIEW, cell_of, update_view
+from agents.kernels.features import MAX_FEATURES, VIEW, cell_of, forget, update_view
 from agents.kernels.move_features import MOVE_TRAITS, TRAIT_VALUES, TRAITS, describe_moves
 from tafl_env.kernels.board import origin_of, target_of
 from tafl_env.kernels.jit import inline, kernel, vectorised
@@ -13,6 +13,7 @@ from tafl_env.kernels.state import (
     DEFENDER,
     DEFENDERS,
     MAX_PIECES,
+    SQUARES,
     MoveList,
     Position,
     Tables,
@@ -27,6 +28,7 @@ Network: TypeAlias = Any
 NETWORK = np.dtype(
     [
         ("rows", "i2", MAX_FEATURES * MAX_WIDTH),  # [feature * width + unit]
+        ("bias", "i2", MAX_WIDTH),
         ("sums", "i2", MAX_WIDTH),  # the bias plus the rows of the features in `inputs`
         ("hidden", "f4", MAX_WIDTH),
         ("query", "f4", QUERY),
@@ -36,6 +38,10 @@ NETWORK = np.dtype(
         ("square_keys", "f4", (MAX_PIECES * 6, QUERY)),  # see `key_of`
         ("trait_weights", "f4", TRAIT_VALUES),
         ("value_bias", "f4", 2),
+        ("symmetries", "i2", SQUARES),  # these three are `agents.networks.folding`'s
+        ("feature_images", "i2", (8, MAX_FEATURES)),
+        ("key_images", "i2", (8, MAX_PIECES * 6)),
+        ("symmetry", "i8"),  # the one that `sums` stand under
         ("width", "i8"),
         ("attacker_bonus", "i8"),  # see `material_bonus`
         ("defender_bonus", "i8"),
@@ -56,11 +62,19 @@ def key_of(square: int, piece: int, is_target: int, size: int) -> int:
 def _refresh(network: Network, position: Position, tables: Tables) -> None:
     """Bring the integer sums up to date. They are exact, so no error builds up."""
     view, width = network.inputs, np.uint64(network.width)
+    if network.symmetry != network.symmetries[position.king]:
+        network.symmetry = network.symmetries[position.king]
+        forget(view)
+        for unit in range(width):
+            network.sums[unit] = network.bias[unit]
     update_view(view, position, tables)
+    images, symmetry = network.feature_images, network.symmetry & 7
     # Feature 0 is a row of zeros, which pads the shorter list.
     for index in range(max(view.added_count, view.removed_count)):
-        added = np.uint64(view.added[index] if index < view.added_count else 0) * width
-        removed = np.uint64(view.removed[index] if index < view.removed_count else 0) * width
+        came = np.uint64(view.added[index] if index < view.added_count else 0)
+        went = np.uint64(view.removed[index] if index < view.removed_count else 0)
+        added = np.uint64(images[symmetry, came]) * width
+        removed = np.uint64(images[symmetry, went]) * width
         for unit in range(width):
             network.sums[unit] += network.rows[added + unit] - network.rows[removed + unit]
 
@@ -113,9 +127,9 @@ def _make_query(network: Network, side: int) -> None:
 
 @vectorised
 def _match_key(network: Network, key: int) -> float:
-    total = np.float32(0)
+    total, image = np.float32(0), network.key_images[network.symmetry & 7, key] & 0xFFFF
     for axis in range(QUERY):
-        total += network.query[axis] * network.square_keys[key, axis]
+        total += network.query[axis] * network.square_keys[image, axis]
     return float(total)
 
 

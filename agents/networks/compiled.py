@@ -8,6 +8,7 @@ import numpy as np
 from agents.kernels.features import PIECE_BASE, SHAPES, VIEW, View
 from agents.kernels.move_features import TRAIT_VALUES
 from agents.kernels.sparse import NETWORK, ONE, QUERY, Network
+from agents.networks.folding import folding
 from tafl_env.kernels.state import new_record
 from tafl_env.symmetry import transform_grid
 from tafl_env.tables import as_grid
@@ -76,8 +77,14 @@ def compile_network(model: "Model") -> Network:
     network["attacker_bonus"] = model.style.attacker_bonus
     network["defender_bonus"] = model.style.defender_bonus
     weights["rows"][0] = 0
-    for field, tensor in (("rows", weights["rows"]), ("sums", weights["bias"])):
-        network[field][: tensor.size] = np.rint(tensor.ravel() * ONE).clip(-32767, 32767)
+    for name in ("rows", "bias"):
+        tensor = weights[name].ravel()
+        network[name][: tensor.size] = np.rint(tensor * ONE).clip(-32767, 32767)
+    network["sums"] = network["bias"]
+    fold = folding(model.size)
+    network["symmetries"] = fold.symmetries if model.architecture.get("folded") else 0
+    for name, images in (("feature_images", fold.features), ("key_images", fold.keys)):
+        network[name][:, : images.shape[1]] = images
     network["value_weights"][:, :width] = weights["value_weights"]
     network["query_weights"][:, :, :width] = weights["query_weights"]
     network["square_keys"][: len(weights["square_keys"])] = weights["square_keys"]

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
@@ -7,8 +9,9 @@ from agents.kernels.tactics import generate_candidates
 from agents.networks.compiled import compile_network
 from agents.networks.residual import make_predictor
 from agents.networks.sparse import SparseNetwork
-from tafl_env import Rules
+from tafl_env import Game, Move, Rules
 from tafl_env.kernels.state import MAX_MOVES, MOVE_LIST, new_record
+from tafl_env.symmetry import transform_square
 from tests.support import made_up_model
 from tests.tafl_env.random_rules import random_game, random_rules
 from training.batches import Batcher
@@ -24,10 +27,10 @@ class Unturned:
         return np.zeros(size, np.int64)
 
 
-def batch_of(game, family):
+def batch_of(game, family, folded=False):
     samples = np.zeros(1, SAMPLE)
     record(samples[0], game._state, 0, 0.0)
-    return Batcher(game.rules, family, 1).encode(samples, Unturned())
+    return Batcher(game.rules, family, 1, folded=folded).encode(samples, Unturned())
 
 
 def compiled_answer(network, game):
@@ -38,10 +41,15 @@ def compiled_answer(network, game):
     return value, logits[:count]
 
 
+def folded_model(rules):
+    return dataclasses.replace(made_up_model(rules), architecture={"width": 64, "folded": 1})
+
+
+@pytest.mark.parametrize("folded", [False, True])
 @pytest.mark.parametrize("seed", range(12))
-def test_the_compiled_network_follows_a_game_as_torch_sees_each_position(seed):
+def test_the_compiled_network_follows_a_game_as_torch_sees_each_position(seed, folded):
     rules = random_rules(seed)
-    model = made_up_model(rules)
+    model = folded_model(rules) if folded else made_up_model(rules)
     running, plain = compile_network(model), SparseNetwork(rules.size, 64, (8, 4))
     plain.import_weights({k: v.astype(np.float32) for k, v in model.weights.items()})
     for game in random_game(seed, plies=10):
@@ -50,9 +58,30 @@ def test_the_compiled_network_follows_a_game_as_torch_sees_each_position(seed):
         value, logits = compiled_answer(running, game)
         assert value == compiled_answer(compile_network(model), game)[0]
         with torch.no_grad():
-            torch_value, torch_logits = plain(batch_of(game, "sparse"))
+            torch_value, torch_logits = plain(batch_of(game, "sparse", folded))
         assert value == pytest.approx(torch_value.item(), abs=0.02)
         np.testing.assert_allclose(logits, torch_logits, atol=0.02)
+
+
+@pytest.mark.parametrize("name", ["brandubh", "tablut", "copenhagen"])
+def test_a_folded_network_answers_alike_in_all_eight_images_of_a_game(name):
+    rules, random, compared = Rules.load(name), np.random.default_rng(0), 0
+    network, size = compile_network(folded_model(rules)), rules.size
+    while compared < 30:
+        games = [Game(rules) for _ in range(8)]
+        while not games[0].outcome and compared < 30:
+            king = games[0].king
+            if len({transform_square(king, s, size) for s in range(8)}) == 8:
+                (value, logits), *others = (compiled_answer(network, game) for game in games)
+                for other_value, other_logits in others:
+                    assert other_value == value
+                    if len(logits) > 1:  # of several wins in one, only the first is a candidate
+                        assert sorted(other_logits) == pytest.approx(sorted(logits), abs=1e-5)
+                compared += 1
+            moves = games[0].legal_moves()
+            move = moves[random.integers(len(moves))]
+            for symmetry, game in enumerate(games):
+                game.play(Move(*(transform_square(square, symmetry, size) for square in move)))
 
 
 def test_the_residual_network_scores_a_move_alike_in_training_and_in_play():

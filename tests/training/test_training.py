@@ -81,6 +81,18 @@ def test_a_run_starts_from_another_variants_model(tmp_path):
         smoke(tmp_path / "c", "tablut", settings=settings)
 
 
+def test_a_run_takes_its_starting_models_shape_and_resumes_without_it(tmp_path):
+    source = smoke(tmp_path / "a", settings={"network": {"width": 192, "folded": True}}).model
+    network = {"start_from": str(source), "width": 128}
+    with pytest.raises(InputError, match=r"asks for a sparse one with .'width': 64"):
+        smoke(tmp_path / "b", settings={"network": network | {"width": 64}})
+    first = smoke(tmp_path / "b", settings={"network": network})
+    source.unlink()
+    second = smoke(tmp_path / "b", games=first.games + 2, settings={"network": network})
+    assert second.games == first.games + 2
+    assert Model.load(second.model).architecture == {"width": 192, "folded": 1}
+
+
 def test_old_snapshots_and_samples_are_pruned(tmp_path):
     settings = {"rating": {"every": 100, "keep": 2}, "learner": {"buffer": 64}}
     smoke(tmp_path, games=40, settings=settings)
