@@ -58,10 +58,13 @@ class Stage:
     budget: Annotated[int, Field(ge=1, le=1_000_000)] = 64  # nodes or simulations a move
     breadth: Annotated[int, Field(ge=0)] = 0  # root moves that alpha-beta samples; 0 for all
     until: Annotated[int, Field(ge=0)] = 0
+    defender_noise: Annotated[float, Field(ge=0, le=1000)] = 0.0
 
     def __post_init__(self) -> None:
         if self.search == "mcts" and self.budget < 2:
             raise ValueError("MCTS needs a budget of at least 2")
+        if self.search == "mcts" and self.defender_noise:
+            raise ValueError("defender_noise is for alpha-beta, and this stage's search is MCTS")
 
 
 @dataclass(frozen=True)

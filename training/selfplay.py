@@ -107,12 +107,12 @@ def _play_by_alphabeta(task: SelfPlayTask, tables: list[_Table]) -> None:
     settings, stage = task.settings, task.stage
     agent = AlphaBeta(task.rules, model=task.model, nodes=stage.budget, breadth=stage.breadth)
     phases = (settings.opening_noise, settings.opening_plies), (settings.noise, settings.max_plies)
+    blurs = float(settings.policy_temperature), float(stage.defender_noise)
     for table in tables:
         agent.reset(table.seed)
         for noise, until in phases:
             agent.set_noise(noise)
-            samples, temperature = table.samples[:until], settings.policy_temperature
-            play_on(*agent.parts, table.position, task.rules._tables, samples, temperature)
+            play_on(*agent.parts, table.position, task.rules._tables, table.samples[:until], *blurs)
 
 
 def _new_tree(task: SelfPlayTask) -> SearchTree:

@@ -15,12 +15,11 @@ from training.replay_buffer import ReplayBuffer
 from training.selfplay import SelfPlayTask, play_games, value_targets
 
 
-def self_play(rules, search, games, handicap=0.0, budget=24, **settings):
+def self_play(rules, search, games, handicap=0.0, budget=24, defender_noise=0, **settings):
     model = None if search == "classic" else made_up_model(rules)
     settings = SelfPlaySettings(**settings)
-    return play_games(
-        SelfPlayTask(rules, model, Stage(search, budget), settings, 0, games, handicap, "cpu")
-    )
+    stage = Stage(search, budget, defender_noise=defender_noise)
+    return play_games(SelfPlayTask(rules, model, stage, settings, 0, games, handicap, "cpu"))
 
 
 @pytest.mark.parametrize(
@@ -66,6 +65,19 @@ def test_a_game_depends_on_its_number_and_not_on_its_batch(search):
     for code in alone.games[0].moves.tolist():
         game.play(decode_move(code))
     assert game.outcome == alone.games[0].outcome
+
+
+def test_defender_noise_weakens_the_defenders_alone():
+    rules = Rules.load("brandubh")
+    steady, blurred = (
+        self_play(rules, "classic", range(60), budget=200, defender_noise=noise).games
+        for noise in (0, 1000)
+    )
+    assert [game.moves[0] for game in steady] == [game.moves[0] for game in blurred]
+    wins = [sum(g.outcome.winner == Side.ATTACKERS for g in games) for games in (steady, blurred)]
+    assert wins[1] >= wins[0] + 15
+    with pytest.raises(ValueError, match="defender_noise is for alpha-beta"):
+        Stage("mcts", defender_noise=80)
 
 
 @pytest.mark.bounds

@@ -7,7 +7,7 @@ from agents.kernels.search_state import Search, Table
 from agents.kernels.sparse import Network
 from tafl_env.kernels.jit import kernel
 from tafl_env.kernels.play import play_move
-from tafl_env.kernels.state import ONGOING, Position, Tables
+from tafl_env.kernels.state import DEFENDERS, ONGOING, Position, Tables
 from training.kernels.samples import record, record_policy
 
 
@@ -20,13 +20,16 @@ def play_on(
     tables: Tables,
     samples: Any,
     temperature: float,
+    defender_noise: float = 0.0,
 ) -> None:
     """Play until the game ends or `samples`, one for each ply, are full.
 
     A policy target is the softmax of the root moves' scores, none above the chosen move's.
+    The defenders choose with the search's noise or with `defender_noise`, whichever is larger.
     """
-    root = search.frames[0]
+    root, noise = search.frames[0], search.noise
     while position.ending == ONGOING and position.ply < len(samples):
+        search.noise = max(noise, defender_noise) if position.turn == DEFENDERS else noise
         count = prepare_root(search, network, position, tables)
         search_root(search, network, table, position, tables, 0)
         sample, best = samples[position.ply], search.best_score
@@ -35,3 +38,4 @@ def play_on(
             root.logits[index] = min(search.root_scores[index] - best, 0) / temperature
         record_policy(sample, root.found.moves[:count], root.logits[:count])
         play_move(position, tables, search.best_move)
+    search.noise = noise
