@@ -51,29 +51,26 @@ class RayPool(Pool):
         self.spare_cores = max(1, loky.cpu_count() - self.workers)
         self._remote = ray.remote(num_cpus=1, num_returns=2, max_retries=RETRIES)(_run)
         self._tokens: deque[Any] = deque(maxlen=workers or 0)
-        self._unfinished: set[Any] = set()
 
     def submit(self, function: Callable[[Any], T], task: Any) -> Pending[T]:
         turn = list(self._tokens)[:1] if len(self._tokens) == self._tokens.maxlen else []
         result, token = self._remote.remote(function, task, *turn)
         self._tokens.append(token)
-        self._unfinished.add(result)
         return lambda: self._wait(result)  # type: ignore[no-any-return, unused-ignore]
 
     def close(self) -> None:
+        """On a connection that is kept, the few unfinished tasks run out and are ignored.
+
+        Cancelling a task just as it ends can fail a check in Ray, which aborts this process.
+        """
         if self._connected_here:
             ray.shutdown()
-        else:
-            for result in self._unfinished:
-                ray.cancel(result)
 
     def _wait(self, result: Any) -> Any:
         try:
-            value = ray.get(result)
+            return ray.get(result)
         except ray.exceptions.RayTaskError as error:
             raise error.cause from error
         except ray.exceptions.RayError as error:
             cause = str(error).strip().partition("\n")[0]
             raise WorkerError(f"the Ray cluster could not finish a task: {cause}") from error
-        self._unfinished.discard(result)
-        return value
