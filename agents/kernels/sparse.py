@@ -39,7 +39,7 @@ from agents.kernels.move_features import (
     target_traits,
 )
 from tafl_env.kernels.board import origin_of, target_of
-from tafl_env.kernels.jit import inline, kernel, vectorised
+from tafl_env.kernels.jit import inline, kernel
 from tafl_env.kernels.state import (
     ATTACKER,
     DEFENDER,
@@ -212,17 +212,6 @@ def material_bonus(network: Network, position: Position) -> int:
     bonus = network.attacker_bonus * position.counts[ATTACKER]
     bonus -= network.defender_bonus * position.counts[DEFENDER]
     return -bonus if position.turn == DEFENDERS else bonus
-
-
-@vectorised
-def add_to_rows(rows: Any, features: Any, offsets: Any, amounts: Any) -> None:
-    """The first layer backwards: add each position's `amounts` to the rows of its features."""
-    for owner in range(len(offsets)):
-        end = offsets[owner + 1] if owner + 1 < len(offsets) else len(features)
-        for index in range(offsets[owner], end):
-            row = np.uint64(features[index])
-            for unit in range(rows.shape[1]):
-                rows[row, unit] += amounts[owner, unit]
 
 
 @inline

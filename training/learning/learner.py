@@ -16,8 +16,10 @@ from torch.nn import functional
 from agents.models import Model
 from agents.networks.base import PolicyValueNetwork, mixed_precision, pick_device
 from agents.networks.families import family_of
+from agents.networks.sparse.module import SparseNetwork
 from tafl_env import InputError, Rules
 from training.learning.batches import Batch, Batcher
+from training.learning.optimiser import KernelOptimiser, Optimiser
 from training.learning.settings import Plan
 
 _WARM_UP_STEPS = 50
@@ -76,9 +78,9 @@ class Learner:
         # Two take turns, so that one can make the next batch while the other's is in use.
         shape = plan.network, settings.batch_size, settings.policy_share
         self._batchers = Batcher(variants, *shape), Batcher(variants, *shape)
-        self._optimiser = torch.optim.AdamW(
-            self._network.parameters(), weight_decay=settings.weight_decay, fused=True
-        )
+        in_kernels = self.device.type == "cpu" and isinstance(self._network, SparseNetwork)
+        kind = KernelOptimiser if in_kernels else Optimiser
+        self._optimiser = kind(self._network, self._average, settings.weight_decay)
 
     def warm_up(self, samples: NDArray[Any]) -> None:
         """Compile what a step needs, and change nothing."""
@@ -120,15 +122,13 @@ class Learner:
         age = positions / settings.halving_positions
         age += _BORROWED_AGE if self._plan.network.start_from else 0
         rate = settings.learning_rate / (1 + age)
-        self._optimiser.param_groups[0]["lr"] = rate * min(1, (steps + 1) / _WARM_UP_STEPS)
-        self._optimiser.zero_grad(set_to_none=False)
+        rate *= min(1, (steps + 1) / _WARM_UP_STEPS)
         losses = self._add_gradients(self._network, batch, self._loss)
         if not math.isfinite(sum(losses)):
             raise InputError("the loss is no longer finite; lower learner.learning_rate")
-        self._optimiser.step()
-        if steps % _AVERAGE_EVERY == 0:
-            share = max(1 / settings.average_steps, 10 / (steps + 10))
-            self._update_average(1 - (1 - share) ** _AVERAGE_EVERY)
+        share = max(1 / settings.average_steps, 10 / (steps + 10))
+        share = 0 if steps % _AVERAGE_EVERY else 1 - (1 - share) ** _AVERAGE_EVERY
+        self._optimiser.step(rate, share)
         return dict(zip(_LOSSES, losses, strict=False))
 
     def model(self, provenance: dict[str, Any]) -> Model:
@@ -148,7 +148,7 @@ class Learner:
     def state(self) -> dict[str, NDArray[Any]]:
         """Everything that a resumed run needs, as flat arrays."""
         parts = {"network": self._network.state_dict(), "average": self._average.state_dict()}
-        parts |= {f"optimiser{k}": v for k, v in self._optimiser.state_dict()["state"].items()}
+        parts |= {f"optimiser{k}": v for k, v in self._optimiser.moments().items()}
         return {
             f"{part}/{name}": tensor.cpu().numpy()
             for part, tensors in parts.items()
@@ -169,11 +169,7 @@ class Learner:
             ) from None
         self._average.load_state_dict(parts.pop("average"))
         moments = {int(part.removeprefix("optimiser")): state for part, state in parts.items()}
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
-        # The fused optimiser takes a moment to lie in memory as its parameter does.
-        for parameter, state in self._optimiser.state.items():
-            for name in ("exp_avg", "exp_avg_sq"):
-                state[name] = torch.empty_like(parameter).copy_(state[name])
+        self._optimiser.load_moments(moments)
 
     def _add_gradients(
         self, network: PolicyValueNetwork, made: Batch, term: LossTerm | None
@@ -207,10 +203,3 @@ class Learner:
             terms.append(extra.reshape(()))
         (value + weight * policy + sum(terms[3:])).backward()  # type: ignore[no-untyped-call, unused-ignore]
         return list(torch.stack(terms).tolist())
-
-    @torch.no_grad()
-    def _update_average(self, share: float) -> None:
-        current = self._network.state_dict()
-        for name, tensor in self._average.state_dict().items():
-            if tensor.is_floating_point():
-                tensor.lerp_(current[name], share)

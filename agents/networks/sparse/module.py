@@ -1,5 +1,7 @@
 """The sparse networks in torch, for training. `agents.kernels.sparse` runs them in the searches."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from agents.kernels.features import PIECE_BASE
 from agents.kernels.gradients import add_gradients
 from agents.kernels.sparse import QUERY
 from agents.networks.base import PolicyValueNetwork, of_side, sum_of
+from agents.networks.family import Arrays
 from agents.networks.sparse.compiled import sparse_shapes
 from tafl_env.kernels.state import MAX_MOVES
 
@@ -75,27 +78,35 @@ class SparseNetwork(PolicyValueNetwork):
     def add_gradients(self, batch: dict[str, Tensor], policy_weight: float) -> list[float] | None:
         if not self.material.is_cpu:
             return None
-        named = self.layers()
-        layers = [named[name] for name in _LAYERS]
-        for layer in layers:
-            if layer.is_leaf and layer.grad is None:
-                layer.grad = torch.zeros_like(layer)
-        gradients = [
-            layer.grad if layer.is_leaf and layer.grad is not None else torch.zeros_like(layer)
-            for layer in layers
-        ]
+        with self._kernel_layers() as (layers, gradients):
+            return self._run_kernel(batch, layers, gradients, policy_weight)
+
+    @contextmanager
+    def _kernel_layers(self) -> Iterator[tuple[Arrays, Arrays]]:
+        """The weights by name, and where their gradients go."""
+        own = dict(self.tensors.items()) | {"dense_rows": self.material}
+        weights, gradients = {}, {}
+        for name, tensor in own.items():
+            if tensor.grad is None:
+                tensor.grad = torch.zeros_like(tensor)
+            shape = (1, *tensor.shape) if name in _BY_VARIANT else tensor.shape
+            weights[name] = tensor.detach().numpy().reshape(shape)
+            gradients[name] = tensor.grad.numpy().reshape(shape)
+        yield weights, gradients
+
+    def _run_kernel(
+        self, batch: dict[str, Tensor], layers: Arrays, gradients: Arrays, policy_weight: float
+    ) -> list[float]:
         width = self.material.shape[1]
         scratch = (len(batch["turn"]), width), width, width, QUERY, QUERY, MAX_MOVES
         losses = add_gradients(
             tuple(batch[name].numpy() for name in _BATCH),
             self.dense_inputs(batch).numpy(),
-            tuple(layer.detach().numpy() for layer in layers),
-            tuple(gradient.numpy() for gradient in gradients),
+            tuple(layers[name] for name in _LAYERS),
+            tuple(gradients[name] for name in _LAYERS),
             tuple(torch.zeros(shape).numpy() for shape in scratch),
             float(policy_weight),
         )
-        derived = [pair for pair in zip(layers, gradients, strict=True) if not pair[0].is_leaf]
-        torch.autograd.backward([pair[0] for pair in derived], [pair[1] for pair in derived])
         return list(losses)
 
     @torch.no_grad()
@@ -145,6 +156,19 @@ class GeneralNetwork(SparseNetwork):
                 layers[name] = layers[name] + added
         layers["dense_rows"] = torch.cat([self.material, layers["mark_rows"].flatten(0, 1)])
         return layers
+
+    @contextmanager
+    def _kernel_layers(self) -> Iterator[tuple[Arrays, Arrays]]:
+        """Torch carries the gradients of the derived layers back to the switches' weights."""
+        layers = self.layers()
+        derived = {name: layers[name] for name in (*_BY_VARIANT, "dense_rows")}
+        slopes = {name: torch.zeros_like(layer) for name, layer in derived.items()}
+        with super()._kernel_layers() as (weights, gradients):
+            yield (
+                weights | {name: layer.detach().numpy() for name, layer in derived.items()},
+                gradients | {name: slope.numpy() for name, slope in slopes.items()},
+            )
+        torch.autograd.backward(list(derived.values()), list(slopes.values()))
 
     def dense_inputs(self, batch: dict[str, Tensor]) -> Tensor:
         return torch.cat([super().dense_inputs(batch), batch["marks"]], dim=1)
