@@ -9,6 +9,7 @@ from agents.kernels.quiescence import OPEN, evaluate, follow_forcing, settled_sc
 from agents.kernels.search_state import (
     DECIDED,
     INFINITY,
+    MAX_DEFERRED,
     MAX_PLY,
     SCORE_SCALE,
     UNKNOWN,
@@ -19,18 +20,29 @@ from agents.kernels.search_state import (
     overlooks,
 )
 from agents.kernels.sparse import Network, material_bonus
-from agents.kernels.table import EXACT, LOWER, UPPER, prefetch, probe, remember, settles
+from agents.kernels.table import (
+    EXACT,
+    LOWER,
+    UPPER,
+    claim,
+    is_claimed,
+    prefetch,
+    probe,
+    remember,
+    settles,
+)
 from agents.kernels.tactics import generate_candidates, generate_replies, is_threatened
 from tafl_env.kernels.bits import next_random, next_uniform
 from tafl_env.kernels.board import soldier_of
 from tafl_env.kernels.jit import inline, kernel
 from tafl_env.kernels.movegen import generate_moves, is_legal
 from tafl_env.kernels.play import make_move, make_pass, unmake_move, unmake_pass
-from tafl_env.kernels.state import MAX_MOVES, NO_MOVE, ONGOING, Position, Tables
+from tafl_env.kernels.state import MAX_MOVES, NO_MOVE, ONGOING, MoveList, Position, Tables
 
 _LOGS = np.log(np.arange(MAX_MOVES + 1).clip(1)).astype(np.float32)
 _QUIESCENCE_PLIES = 8
 _PRUNING_DEPTH = 5  # margins and move budgets apply up to this depth
+_CLAIM_DEPTH = 1  # threads share out the moves that are searched at least this deep
 _PASS_SOLDIERS = 3  # with fewer, having to move can be the very trouble
 
 
@@ -64,6 +76,18 @@ def _was_calm(position: Position, tables: Tables) -> bool:
 def _may_pass(position: Position) -> bool:
     after_pass = position.history[position.ply - 1].move == NO_MOVE
     return not after_pass and position.counts[soldier_of(position.turn)] >= _PASS_SOLDIERS
+
+
+@inline
+def _defers(
+    frame: Frame, table: Table, position: Position, place: int, move: int, reduction: int
+) -> bool:
+    """Note the move just made for later, if another thread is searching it. Otherwise claim it."""
+    if place < MAX_DEFERRED and is_claimed(table, position.key):
+        frame.deferred[place, 0], frame.deferred[place, 1] = move, reduction
+        return True
+    claim(table, position.key, True)
+    return False
 
 
 @spliced
@@ -150,7 +174,7 @@ def _search(
     budget = (search.principal_budget if principal else search.move_budget) * (1 + depth**2) // 2
     window = search.policy_window * (2 + depth + 2 * principal) // 3 or INFINITY
     best, best_move, bound, tried = ply + 2 - WIN, NO_MOVE, UPPER, 0
-    by_policy = False
+    by_policy, deferred, resumed = False, 0, 0
     # Index -1 is the table's move, which often saves generating the rest.
     index = -1 if hint != NO_MOVE else 0
     while True:
@@ -168,35 +192,50 @@ def _search(
             if by_policy and (hint != NO_MOVE or not fresh):  # the network holds another position
                 evaluate(search, network, position, tables)
             order_moves(search, network, position, tables, frame, by_policy)
-        if index >= 0 and index == frame.found.count:
-            break
-        move = hint if index < 0 else pick_move(frame, index)
-        ordinary = index >= 0 and frame.order[index] < FORCING
-        quiet = ordinary and not threatened
-        doubt = _doubt(frame, index) if ordinary and by_policy else 0
-        index += 1
-        if index > 0 and move == hint:
-            continue
-        if overlooks(search, tables, ply, move):
-            best = best if threatened else max(best, standing - SCORE_SCALE)
-            continue
-        if quiet and depth <= _PRUNING_DEPTH and (hopeless or tried >= budget or doubt > window):
-            if hopeless:
-                best = max(best, standing)
-            if best > -DECIDED and (principal or calm):
+        late = index >= 0 and index == frame.found.count
+        if late:
+            if resumed == deferred:
                 break
-        make_move(position, tables, move)
-        captured = position.quiet == 0
-        tried += 1
-        score = INFINITY
-        if tried > 1:
+            move, reduction = frame.deferred[resumed, 0], frame.deferred[resumed, 1]
+            resumed += 1
+            make_move(position, tables, move)
+        else:
+            move = hint if index < 0 else pick_move(frame, index)
+            ordinary = index >= 0 and frame.order[index] < FORCING
+            quiet = ordinary and not threatened
+            doubt = _doubt(frame, index) if ordinary and by_policy else 0
+            index += 1
+            if index > 0 and move == hint:
+                continue
+            if overlooks(search, tables, ply, move):
+                best = best if threatened else max(best, standing - SCORE_SCALE)
+                continue
+            needless = hopeless or tried >= budget or doubt > window
+            if quiet and depth <= _PRUNING_DEPTH and needless:
+                if hopeless:
+                    best = max(best, standing)
+                if best > -DECIDED and (principal or calm):
+                    frame.found.count = index
+                    continue
+            make_move(position, tables, move)
+            tried += 1
             reduction, any_move = 0, search.sharp_reduction and best > -DECIDED
-            if ordinary and depth >= 2 and (any_move or (quiet and _was_calm(position, tables))):
+            reducible = tried > 1 and ordinary and depth >= 2
+            if reducible and (any_move or (quiet and _was_calm(position, tables))):
                 reduction = max(_reduction(search, depth, tried, doubt, cuts) - principal, 0)
+        captured, score = position.quiet == 0, INFINITY
+        claims = search.shared and tried > 1 and not late and below - reduction >= _CLAIM_DEPTH
+        if claims and _defers(frame, table, position, deferred, move, reduction):
+            deferred += 1
+            unmake_move(position, tables)
+            continue
+        if tried > 1:
             shallow, expected = below - reduction, 1 if reduction else 1 - cuts
             score = -_search(
                 search, network, table, position, tables, shallow, -alpha - 1, -alpha, expected
             )
+            if claims:
+                claim(table, position.key, False)
             if score > alpha and reduction:
                 score = -_search(
                     search, network, table, position, tables, below, -alpha - 1, -alpha, 1 - cuts
@@ -215,7 +254,8 @@ def _search(
             if score >= beta:
                 bound = LOWER
                 if not captured:
-                    learn_from_cutoff(search, position, frame, move, max(index - 1, 0), depth)
+                    failed = 0 if late else max(index - 1, 0)
+                    learn_from_cutoff(search, position, frame, move, failed, depth)
                 break
     remember(table, key, ply, bound, depth, best, best_move, plain)
     return best
@@ -263,6 +303,14 @@ def _promote(search: Search, index: int, first: int) -> None:
         scores[place], scores[place - 1] = scores[place - 1], scores[place]
 
 
+@inline
+def _index_of(found: MoveList, move: int) -> int:
+    index = 0
+    while found.moves[index] != move:
+        index += 1
+    return index
+
+
 @kernel
 def search_root(
     search: Search, network: Network, table: Table, position: Position, tables: Tables, first: int
@@ -272,21 +320,33 @@ def search_root(
     Depth 1 always completes, whatever the limits.
     """
     search.nodes, search.aborted, search.root_ply = 0, False, position.ply
-    found = search.frames[0].found
+    frame = search.frames[0]
+    found = frame.found
     for depth in range(1, search.max_depth + 1):
         search.depth, best = depth, -INFINITY  # with the move's bonus, unless the game is decided
-        for index in range(first, found.count):
+        step, deferred = first, 0
+        while step < found.count + deferred:
+            late = step >= found.count
+            index = _index_of(found, frame.deferred[step - found.count, 0]) if late else step
+            step += 1
             bonus = search.bonuses[index]
             alpha = best if abs(best) >= DECIDED else best - bonus
             make_move(position, tables, found.moves[index])
             score, below = INFINITY, depth - 1
             if index > first and below:
                 if _was_calm(position, tables):
-                    doubt = _doubt(search.frames[0], index)
+                    doubt = _doubt(frame, index)
                     below -= max(_reduction(search, depth, index - first, doubt, 0) - 1, 0)
+                claims = search.shared and not late and below >= _CLAIM_DEPTH
+                if claims and _defers(frame, table, position, deferred, found.moves[index], 0):
+                    deferred += 1
+                    unmake_move(position, tables)
+                    continue
                 score = -_search(
                     search, network, table, position, tables, below, -alpha - 1, -alpha, 1
                 )
+                if claims:
+                    claim(table, position.key, False)
             if score > alpha:
                 score = -_search(
                     search, network, table, position, tables, depth - 1, -INFINITY, -alpha, 0

@@ -21,6 +21,7 @@ SCORE_SCALE = 400  # a value is tanh(score / SCORE_SCALE)
 
 UNKNOWN = -INFINITY  # not a score: the position has not been evaluated
 PICK_LANES = 16
+MAX_DEFERRED = 64
 
 Table: TypeAlias = Any  # an array of `agents.kernels.table.ENTRY`, a power of two long
 
@@ -32,6 +33,7 @@ _FRAME = np.dtype(
         ("logits", "f4", MAX_MOVES),
         ("strikes", "i4", PLANE),
         ("killers", "i4", 2),
+        ("deferred", "i4", (MAX_DEFERRED, 2)),  # moves left to another thread, and their reductions
         ("standing", "i8"),  # the evaluation here, or `UNKNOWN`
         ("top", "i8"),  # the highest order that policy and history gave a move
     ],
@@ -74,6 +76,7 @@ SEARCH = np.dtype(
         ("glance", "i8"),  # a random number, which decides the moves that catch its eye
         ("focus", "i8", 2),  # the squares that it watches
         ("learned", "?"),
+        ("shared", "?"),  # whether other threads search with the same table
         ("interrupt", "u1"),
         ("aborted", "?"),
         ("nodes", "i8"),

@@ -18,6 +18,7 @@ from tafl_env.kernels.state import NO_MOVE
 
 ABSENT, UPPER, LOWER, EXACT = range(4)
 _PRECIOUS_DEPTH = 4  # a leaf never replaces an entry this deep
+_CLAIMS = 1024  # the first entries also say which positions a thread is searching
 
 ENTRY = np.dtype([("check", "i8"), ("data", "i8")])
 
@@ -69,6 +70,18 @@ def remember(
         score += ply if score > 0 else -ply
     data = bound | depth << 2 | move << 10 | (standing & 0xFFFF) << 32 | score << 48
     entry.check, entry.data = key ^ data, data
+
+
+@inline
+def is_claimed(table: Table, key: int) -> bool:
+    return table[key & (_CLAIMS - 1)].check == key
+
+
+@inline
+def claim(table: Table, key: int, held: bool) -> None:
+    """Tell the other threads that this one starts to search a position, or has finished."""
+    entry = table[key & (_CLAIMS - 1)]
+    entry.check, entry.data = key if held else 0, 0
 
 
 @inline

@@ -63,6 +63,7 @@ class AlphaBeta(Agent):
         settings: dict[str, float] = {
             **(constants_for("alphabeta", constants) if model else CLASSIC),
             "learned": model is not None,
+            "shared": threads > 1,
             "max_depth": depth or MAX_DEPTH,
             "max_nodes": nodes or _UNLIMITED,
             "seed": seed,

@@ -1,7 +1,7 @@
 """Extra threads for alpha-beta. Each searches the same root, and all share one table.
 
-They order moves by histories of their own, so they drift apart, and each finds in the table what
-the others have already settled.
+A thread leaves a move for later while another is searching it, and then finds the result in the
+table (Weill's ABDADA).
 """
 
 import threading
