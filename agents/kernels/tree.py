@@ -9,8 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from agents.kernels.planes import PLANE, mark_strikes
 from agents.kernels.tactics import generate_candidates, generate_replies, is_threatened
 from tafl_env.kernels.bits import next_uniform
+from tafl_env.kernels.board import file_of, rank_of, target_of
 from tafl_env.kernels.jit import inline, kernel
 from tafl_env.kernels.play import make_move, play_move, unmake_move
 from tafl_env.kernels.state import (
@@ -65,6 +67,8 @@ TREE = np.dtype(
         ("draw_logit", "f8"),  # for the attackers
         ("value_scale", "f8"),
         ("flattening", "f8"),  # the share of the priors' logits that a Gumbel root leaves out
+        ("blurring", "f8"),  # and the share that it leaves out when it samples its moves
+        ("capture_logits", "f8"),  # what it adds to a capture then
         ("cheap_share", "f8"),  # self-play: how often the budget is the first of these two
         ("budgets", "i8", 2),
         ("considered", "i8"),  # the moves that a Gumbel root samples; 0 for a PUCT root
@@ -84,6 +88,7 @@ TREE = np.dtype(
         ("ranking", "i4", MAX_MOVES),  # Gumbel: the root's edges, counted from its first
         ("noisy_logits", "f4", MAX_MOVES),
         ("scores", "f4", MAX_MOVES),  # Gumbel: scratch
+        ("strikes", "i4", PLANE),  # Gumbel: scratch
         ("path", "i4", MAX_PATH + 1),
     ],
     align=True,
@@ -183,13 +188,9 @@ def _root_logit(tree: Tree, edge: Any) -> float:
 
 
 @kernel
-def _rank_contenders(tree: Tree, nodes: Nodes, edges: Edges, keep: int) -> None:
-    """Bring the `keep` best contenders to the front of the ranking."""
-    root, scores = nodes[tree.root], tree.scores
-    for index in range(tree.contenders):
-        child = edges[root.first_edge + tree.ranking[index]].child
-        value = -node_value(nodes[child]) if child else node_value(root)
-        scores[index] = tree.noisy_logits[tree.ranking[index]] + _sigma(tree) * value
+def _keep_best(tree: Tree, keep: int) -> None:
+    """Bring the `keep` contenders with the highest `tree.scores` to the front of the ranking."""
+    scores = tree.scores
     for place in range(keep):
         best, highest = place, scores[place]
         for index in range(place + 1, tree.contenders):
@@ -201,18 +202,40 @@ def _rank_contenders(tree: Tree, nodes: Nodes, edges: Edges, keep: int) -> None:
 
 
 @kernel
-def _pick_gumbel(tree: Tree, nodes: Nodes, edges: Edges) -> int:
-    """Sequential halving over moves sampled from the priors without replacement."""
+def _rank_contenders(tree: Tree, nodes: Nodes, edges: Edges, keep: int) -> None:
+    root = nodes[tree.root]
+    for index in range(tree.contenders):
+        child = edges[root.first_edge + tree.ranking[index]].child
+        value = -node_value(nodes[child]) if child else node_value(root)
+        tree.scores[index] = tree.noisy_logits[tree.ranking[index]] + _sigma(tree) * value
+    _keep_best(tree, keep)
+
+
+@kernel
+def _sample_contenders(
+    tree: Tree, root: Any, edges: Edges, position: Position, tables: Tables, count: int
+) -> None:
+    """Draw moves from the priors without replacement."""
+    mark_strikes(position, tables, tree.strikes)
+    for index in range(root.edge_count):
+        edge, noise = edges[root.first_edge + index], -math.log(-math.log(next_uniform(tree)))
+        target, logit = target_of(edge.move), math.log(edge.prior)
+        captures = tree.strikes[rank_of(target)] >> file_of(target) & 1
+        tree.noisy_logits[index] = (1 - tree.flattening) * logit + noise
+        tree.scores[index] = (1 - tree.blurring) * logit + noise + captures * tree.capture_logits
+        tree.ranking[index] = index
+    tree.contenders = root.edge_count
+    _keep_best(tree, count)
+
+
+@kernel
+def _pick_gumbel(tree: Tree, nodes: Nodes, edges: Edges, position: Position, tables: Tables) -> int:
+    """Sequential halving over a sample of the root's moves."""
     root = nodes[tree.root]
     considered = min(tree.considered, root.edge_count, tree.simulations)
     rounds = max(1, math.ceil(math.log2(considered)))
     if tree.contenders == 0:
-        for index in range(root.edge_count):
-            noise = -math.log(-math.log(next_uniform(tree)))
-            tree.noisy_logits[index] = _root_logit(tree, edges[root.first_edge + index]) + noise
-            tree.ranking[index] = index
-        tree.contenders = root.edge_count
-        _rank_contenders(tree, nodes, edges, considered)
+        _sample_contenders(tree, root, edges, position, tables, considered)
         tree.quota = max(1, tree.simulations // (rounds * tree.contenders))
     while True:
         for place in range(tree.contenders):
@@ -291,7 +314,7 @@ def descend(tree: Tree, nodes: Nodes, edges: Edges, position: Position, tables: 
         if node.edge_count == 0:
             return NEEDS_PRIORS
         if tree.depth == 0 and tree.considered:
-            edge = edges[_pick_gumbel(tree, nodes, edges)]
+            edge = edges[_pick_gumbel(tree, nodes, edges, position, tables)]
         else:
             edge = edges[_pick_puct(tree, nodes, edges, node)]
         if edge.child:

@@ -1,5 +1,8 @@
+import copy
+
 import numpy as np
 import pytest
+import torch
 
 from agents.kernels.samples import SAMPLE
 from agents.networks.family import NetworkSettings
@@ -11,6 +14,7 @@ from tests.tafl_env.random_rules import random_rules
 from training.arena.handicap import handicapped_start, is_open, level_limits
 from training.learning.batches import Batcher
 from training.learning.learner import Learner
+from training.learning.optimiser import KernelOptimiser, Optimiser
 from training.learning.replay_buffer import ReplayBuffer
 from training.runs.old_samples import upgrade
 from training.runs.recipe import SelfPlaySettings, Stage, make_recipe
@@ -80,6 +84,26 @@ def test_defender_noise_weakens_the_defenders_alone():
     assert wins[1] >= wins[0] + 15
     with pytest.raises(ValueError, match="defender_noise is for alpha-beta"):
         Stage("mcts", defender_noise=80)
+
+
+def test_a_narrow_root_sees_the_captures_only_if_they_come_first():
+    rules = Rules.load("tablut")
+
+    def capture_share(captures_first):
+        options = {"considered": 2, "captures_first": captures_first, "max_plies": 30}
+        ranks = self_play(rules, "mcts", range(10), budget=2, **options).samples["ranks"]
+        pieces = np.unpackbits(ranks.copy().view(np.uint8).reshape(len(ranks), -1), axis=1).sum(1)
+        return np.mean(np.diff(pieces.astype(int)) < 0)
+
+    assert capture_share(True) > 1.5 * capture_share(False)
+
+
+def test_the_spread_sets_how_far_handicaps_differ():
+    rules, random = Rules.load("copenhagen"), np.random.default_rng(0)
+    for spread in (0, 3):
+        counts = [handicapped_start(rules, 4, random, spread)["counts"] for _ in range(100)]
+        leads = [count[ATTACKER] - count[DEFENDER] for count in counts]
+        assert np.std(leads) == pytest.approx(spread, abs=0.5)
 
 
 @pytest.mark.bounds
@@ -164,11 +188,29 @@ def test_the_compiled_gradients_are_those_of_torch(family):
     for extra in (None, lambda step: 0 * step.values.sum()):  # a term of one's own needs torch
         learner = Learner(variants, recipe, 0, extra)
         losses = [learner.step(samples, np.random.default_rng(n), 50, 0) for n in range(2)][-1]
-        found.append((losses, {k: p.grad for k, p in learner._network.named_parameters()}))
+        found.append((losses, {k: v for k, v in learner.state().items() if k.endswith("exp_avg")}))
     (quick_losses, quick), (plain_losses, plain) = found
     assert quick_losses | {"extra": 0} == pytest.approx(plain_losses, rel=1e-3)
-    for name, gradient in plain.items():
-        assert gradient.norm() > 0 and (quick[name] - gradient).norm() < 0.01 * gradient.norm()
+    assert len(plain) > 8
+    for name, gradient in plain.items():  # each is the mean of a tensor's gradients
+        assert np.linalg.norm(quick[name] - gradient) < 0.01 * np.linalg.norm(gradient)
+
+
+def test_the_compiled_optimiser_steps_as_torch_does():
+    found = []
+    for kind in (Optimiser, KernelOptimiser):
+        torch.manual_seed(0)
+        network = torch.nn.Linear(5, 3)
+        average = copy.deepcopy(network).requires_grad_(False)
+        optimiser = kind(network, average, 0.2)
+        for step in range(6):
+            network(torch.randn(4, 5)).square().mean().backward()
+            optimiser.step(0.1 / (1 + step), 0.3 * (step % 2))
+            if step == 2:
+                moments, optimiser = optimiser.moments(), kind(network, average, 0.2)
+                optimiser.load_moments(copy.deepcopy(moments))
+        found.append((network.state_dict(), average.state_dict(), optimiser.moments()))
+    torch.testing.assert_close(*found)
 
 
 def test_a_second_thread_changes_nothing_that_is_learned():

@@ -93,6 +93,32 @@ def test_a_run_takes_its_starting_models_shape_and_resumes_without_it(tmp_path):
     assert Model.load(second.model).architecture == {"width": 192, "folded": 1}
 
 
+def test_a_teacher_plays_the_games_of_its_stage(tmp_path):
+    def moves(name, **settings):
+        stages = [{"search": "alphabeta", "budget": 1, "teacher": "shipped"}]
+        smoke(tmp_path / name, games=4, settings=UNRATED | {"stages": stages} | settings)
+        return [record.moves for record in read_records(tmp_path / name / "games.otg")]
+
+    pupil = {"search": "mcts", "network": {"family": "residual", "blocks": 1, "channels": 8}}
+    assert moves("sparse") == moves("residual", **pupil) != []
+    stages = [{"search": "alphabeta", "teacher": str(tmp_path / "residual")}]
+    with pytest.raises(InputError, match="cannot run the teacher"):
+        smoke(tmp_path / "refused", settings={"stages": stages})
+    assert not (tmp_path / "refused").exists()
+
+
+def test_from_zero_folds_no_lopsided_board_and_no_run_that_began_unfolded(tmp_path):
+    def folded(name, games, variant="brandubh", **settings):
+        options = {"config": "from-zero", "games": games, "settings": UNRATED | settings}
+        run = smoke(tmp_path / name, variant, **options)
+        return "folded" in Model.load(run.model).architecture
+
+    assert folded("new", 1)
+    assert not folded("old", 1, network={"folded": False}) and not folded("old", 2)
+    lopsided = Rules.load("brandubh").replace(corners={"squares": ["a1", "g1"]})
+    assert not folded("lopsided", 1, lopsided)
+
+
 def test_old_snapshots_and_samples_are_pruned(tmp_path):
     settings = {"rating": {"every": 100, "keep": 2}, "learner": {"buffer": 64}}
     smoke(tmp_path, games=40, settings=settings)

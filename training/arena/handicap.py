@@ -13,7 +13,6 @@ from tafl_env.kernels.threats import count_roads, king_threat
 from tafl_env.rules.layouts import Grid, parse_board
 
 _ATTEMPTS = 20
-_SPREAD = 1.0  # the standard deviation of one game's handicap around the level, in pieces
 
 
 def level_limits(rules: Rules) -> tuple[int, int]:
@@ -57,15 +56,18 @@ def is_open(position: Position, rules: Rules) -> bool:
     )
 
 
-def handicapped_start(rules: Rules, level: float, random: np.random.Generator) -> Position:
+def handicapped_start(
+    rules: Rules, level: float, random: np.random.Generator, spread: float = 1.0
+) -> Position:
     """A start that is about `level` pieces better for the attackers, and not decided at once.
 
     Each piece for them takes a defender off or adds an attacker; each against takes one off.
+    `spread` is the standard deviation of their number.
     """
     position, layout = new_record(POSITION), parse_board(rules.layout)
     spare = max(int((layout == Piece.DEFENDER).sum()) - 1, 0)
     for _ in range(_ATTEMPTS):
-        grid, pieces = layout.copy(), math.floor(random.normal(level, _SPREAD) + 0.5)
+        grid, pieces = layout.copy(), math.floor(random.normal(level, spread) + 0.5)
         defenders = min(int(random.binomial(max(pieces, 0), 0.5)), spare)
         remove_soldiers(grid, max(-pieces, 0), defenders, random)
         add_attackers(grid, rules, max(pieces, 0) - defenders, random)

@@ -92,6 +92,11 @@ class RunFolder(LockedFolder):
             return [Rules.from_dict(rules) for rules in listed]
         return [Rules.from_dict(_read_json(self.identity, 4 * MAX_FILE_BYTES).get("rules", {}))]
 
+    def stored_network(self) -> dict[str, Any]:
+        """The family and the architecture of the run that is here, if there is one."""
+        stored = _read_json(self.identity, 4 * MAX_FILE_BYTES) if self.identity.is_file() else {}
+        return dict(stored.get("network", {}))
+
     def first_format_network(self) -> dict[str, Any]:
         """The family and the architecture of a run of format 1; of any other, nothing."""
         stored = _read_json(self.identity, 4 * MAX_FILE_BYTES) if self.identity.is_file() else {}

@@ -65,16 +65,16 @@ class Recipe:
     variety: VarietySettings = VarietySettings()
 
     def __post_init__(self) -> None:
-        searches = {self.search, *(stage.search for stage in self.stages)}
+        searches = {self.search, *(stage.search for stage in self.stages if stage.is_self_play)}
         family = family_of(self.network.family)
         if self.variety != VarietySettings() and not family.specialises_to:
             raise ValueError('a [variety] needs network.family = "general", which reads the rules')
-        if searches - {"classic", *family.searches}:
+        if searches - set(family.searches):
             raise ValueError('alpha-beta runs sparse networks only; set each search to "mcts"')
 
     def stage_at(self, positions: int) -> Stage:
-        """A model that the run starts from has nothing to learn from the classic search."""
-        stages = [s for s in self.stages if s.search != "classic" or not self.network.start_from]
+        """A model that the run starts from has nothing to learn from another player."""
+        stages = [s for s in self.stages if s.is_self_play or not self.network.start_from]
         return next((stage for stage in stages if positions < stage.until), self.stages[-1])
 
     def to_dict(self) -> dict[str, Any]:

@@ -9,17 +9,19 @@ from typing import Any
 
 import loky
 
-from agents.models import load_source
+from agents.models import Model, load_source
 from agents.networks.families import family_of
 from agents.networks.family import Arrays, NetworkSettings
 from agents.specs import parse_spec
 from tafl_env import InputError, Rules
+from tafl_env.inputs.settings import merge
 from training.runs.folder import RunFolder
 from training.runs.progress import Limits, TrainingResult
 from training.runs.recipe import Recipe, default_recipe, make_recipe, read_recipe
 from training.selfplay.variety import Variety
 from training.workers.pool import open_pool
 
+_TURNS = 8  # of a square board
 _WORKERS_PER_GPU = 4  # they take turns on it, and each holds a gigabyte of its memory
 
 
@@ -50,6 +52,20 @@ def _with_start(recipe: Recipe, rules: Rules, folder: RunFolder) -> tuple[Recipe
         model = model.for_rules(rules)
     recipe = _shaped_like(recipe, model.architecture)
     return recipe, family.adopt(model, rules, family.architecture(recipe.network))
+
+
+def _teachers(recipe: Recipe, rules: Rules) -> dict[str, Model]:
+    models = {s.teacher: load_source(s.teacher, rules) for s in recipe.stages if s.teacher}
+    for stage in (stage for stage in recipe.stages if stage.teacher):
+        if stage.search not in family_of(models[stage.teacher].for_rules(rules).family).searches:
+            raise InputError(f'alpha-beta cannot run the teacher {stage.teacher}; use "mcts"')
+    return models
+
+
+def _may_fold(rules: Rules, folder: RunFolder) -> bool:
+    """Only a board that looks alike under every turn, and no run that began unfolded."""
+    stored = folder.stored_network()
+    return "folded" in stored if stored else len(rules.symmetries) == _TURNS
 
 
 def train(
@@ -83,9 +99,12 @@ def train(
     folder = RunFolder(Path(os.path.expanduser(out or Path("runs", f"{name}-{seed}"))))
     resumes = os.path.isfile(folder.identity) and os.path.isfile(folder.config)
     source = config or (folder.config if resumes else default_recipe(rules))
-    recipe = make_recipe(read_recipe(source), settings)
+    recipe = make_recipe(data := read_recipe(source), settings)
+    if recipe.network.folded and not _may_fold(rules, folder):
+        recipe = make_recipe(data, merge({"network": {"folded": False}}, settings or {}))
     opponents = [parse_spec(opponent, rules) for opponent in recipe.rating.opponents]
     recipe, start = _with_start(recipe, rules, folder)
+    models = start, _teachers(recipe, rules)
     variety = Variety.around(rules, recipe.variety, seed)
     if minutes is None:
         minutes = math.inf if games or positions else recipe.minutes
@@ -104,5 +123,6 @@ def train(
     with folder, open_pool(workers, ray_address) as pool, torch_threads(pool.spare_cores):
         folder.claim(rules, seed, recipe)
         variety = folder.keep_variety(variety)
-        run = Run(variety, recipe, seed, folder, limits, opponents, start, loss, callback, progress)
+        reports = callback, progress
+        run = Run(variety, recipe, seed, folder, limits, opponents, *models, loss, *reports)
         return Trainer(run, pool).train()

@@ -45,6 +45,7 @@ class Run:
     limits: Limits
     opponents: list[Spec]
     start: Arrays | None  # the weights of a new run that starts from a model
+    teachers: dict[str, Model]  # as the stages name them
     loss: LossTerm | None
     callback: Callable[[TrainingResult], object] | None
     show: bool
@@ -62,6 +63,7 @@ class Trainer:
             self.progress, self._buffer = Progress(), ReplayBuffer(run.recipe.learner.buffer)
             if run.start:
                 self._learner.start_from(run.start)
+        self._teachers = {name: pool.share(model) for name, model in run.teachers.items()}
         self._interrupts, self._next_game = Interrupts(), self.progress.games
         # A run against the clock cannot repeat exactly anyway, so its workers need never wait.
         timed = run.limits.seconds < math.inf
@@ -129,7 +131,7 @@ class Trainer:
         variant = self._run.variety.draw(recipe.variety.mutant_share, random)
         return SelfPlayTask(
             self._variants[variant],
-            None if stage.search == "classic" else self._published,
+            self._published if stage.is_self_play else self._teachers.get(stage.teacher),
             stage,
             recipe.selfplay,
             self._run.seed,
@@ -242,8 +244,9 @@ class Trainer:
     def _warm_up(self) -> None:
         """Compile here, once, and start the workers, before the clock runs."""
         brief = dataclasses.replace(self._recipe.selfplay, max_plies=2)
-        for search in sorted({stage.search for stage in self._recipe.stages}):
-            task = dataclasses.replace(self._task(range(1), Stage(search, 2)), settings=brief)
+        for search, teacher in sorted({(s.search, s.teacher) for s in self._recipe.stages}):
+            stage = Stage(search, 2, teacher=teacher)
+            task = dataclasses.replace(self._task(range(1), stage), settings=brief)
             samples = play_games(task).samples
         self._learner.warm_up(samples)
         list(self._pool.map(play_games, [task] * self._pool.workers))

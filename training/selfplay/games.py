@@ -29,6 +29,7 @@ from training.workers.shared import Shared
 
 _HANDICAP_STEPS = (0.25, 2.0)  # the most from one batch: for a lone variant, and for one of many
 _STEADY_WORKERS = 2
+_CAPTURE_LOGITS = 100  # more than any prior or noise
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class _Table:
         self.seed = int(random.integers(2**62))
         self.handicapped = bool(random.random() < task.settings.handicap_share)
         self.position: Position = (
-            handicapped_start(task.rules, task.handicap, random)
+            handicapped_start(task.rules, task.handicap, random, task.settings.handicap_spread)
             if self.handicapped
             else engine.start_of(task.rules)
         )
@@ -139,6 +140,8 @@ def _new_tree(task: SelfPlayTask, draw: float) -> SearchTree:
     tree = SearchTree(task.rules, budget, budget, 0, settings.considered, constants, draw)
     tree.state["value_scale"], tree.state["cheap_share"] = settings.value_scale, stage.cheap_share
     tree.state["flattening"] = 1 - 1 / settings.root_temperature
+    tree.state["blurring"] = 1 - 1 / settings.sampling_temperature
+    tree.state["capture_logits"] = _CAPTURE_LOGITS * settings.captures_first
     tree.state["budgets"] = stage.cheap_budget, budget
     return tree
 

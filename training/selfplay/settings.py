@@ -30,8 +30,15 @@ class Stage:
     defender_noise: Annotated[float, Field(ge=0, le=1000)] = 0.0
     cheap_share: Share = 0.0  # of MCTS's moves, which get `cheap_budget` simulations instead
     cheap_budget: Annotated[int, Field(ge=2, le=1_000_000)] = 16
+    teacher: str = ""  # a model that plays in place of the run's own network
+
+    @property
+    def is_self_play(self) -> bool:
+        return self.search != "classic" and not self.teacher
 
     def __post_init__(self) -> None:
+        if self.search == "classic" and self.teacher:
+            raise ValueError('a teacher plays by "alphabeta" or "mcts", and this stage is classic')
         if self.search == "mcts" and self.budget < 2:
             raise ValueError("MCTS needs a budget of at least 2")
         if self.search == "mcts" and self.defender_noise:
@@ -50,9 +57,12 @@ class SelfPlaySettings:
     discount: Annotated[float, Field(gt=0, le=1)] = 0.997
     handicap_share: Share = 0.7
     handicap_rate: Share = 0.01
+    handicap_spread: Annotated[float, Field(ge=0, le=20)] = 1.0
     considered: Annotated[int, Field(ge=2, le=256)] = 16
     value_scale: Annotated[float, Field(gt=0, le=100)] = 0.3
     root_temperature: Annotated[float, Field(ge=1, le=100)] = 1.0
+    sampling_temperature: Annotated[float, Field(ge=1, le=100)] = 1.0
+    captures_first: bool = False
     leaf_plies: Annotated[int, Field(ge=0, le=8)] = int(_MCTS["leaf_plies"].default)
     leaf_margin: Annotated[int, Field(ge=0, le=30_000)] = int(_MCTS["leaf_margin"].default)
     centring: Share = _MCTS["centring"].default
