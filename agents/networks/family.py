@@ -17,6 +17,7 @@ from tafl_env.inputs.settings import CHECKED
 if TYPE_CHECKING:
     from agents.networks.base import PolicyValueNetwork
 
+MAX_BONUS = 400
 MAX_BLOCKS, MAX_CHANNELS = 40, 512
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -51,8 +52,8 @@ class Style:
     __pydantic_config__ = CHECKED
 
     draw_value: Annotated[float, Field(gt=-1, lt=1)] = 0.0  # to the attackers
-    attacker_bonus: Annotated[int, Field(ge=0, le=400)] = 0  # a soldier; 400 is one logit
-    defender_bonus: Annotated[int, Field(ge=0, le=400)] = 0
+    attacker_bonus: Annotated[int, Field(ge=0, le=MAX_BONUS)] = 0  # a soldier; 400 is one logit
+    defender_bonus: Annotated[int, Field(ge=0, le=MAX_BONUS)] = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -119,6 +119,19 @@ def test_from_zero_folds_no_lopsided_board_and_no_run_that_began_unfolded(tmp_pa
     assert not folded("lopsided", 1, lopsided)
 
 
+def test_a_learned_bonus_is_the_networks_own_worth_of_a_soldier(tmp_path):
+    def trained(name, share):
+        settings = {"network": {"start_from": "shipped"}, "learner": {"learned_bonus": share}}
+        run = smoke(tmp_path / name, "copenhagen", games=2, settings=UNRATED | settings)
+        return Model.load(run.model)
+
+    none, once, twice = (trained(str(share), share) for share in (0, 1, 2))
+    assert checksum(none.weights) == checksum(twice.weights)
+    for name in ("attacker_bonus", "defender_bonus"):
+        own, single, double = (getattr(model.style, name) for model in (none, once, twice))
+        assert 10 < single - own < 150 and double - own == pytest.approx(2 * (single - own), abs=1)
+
+
 def test_old_snapshots_and_samples_are_pruned(tmp_path):
     settings = {"rating": {"every": 100, "keep": 2}, "learner": {"buffer": 64}}
     smoke(tmp_path, games=40, settings=settings)

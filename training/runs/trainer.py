@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from agents.models import Model, spec_for
 from agents.networks.families import family_of
-from agents.networks.family import Arrays
+from agents.networks.family import MAX_BONUS, Arrays, Style
 from agents.specs import Spec
 from training.learning.learner import Learner, LossTerm
 from training.learning.replay_buffer import ReplayBuffer
+from training.learning.worth import soldier_worths
 from training.runs.folder import RunFolder, versions
 from training.runs.monitor import Monitor
 from training.runs.progress import Limits, Progress, TrainingResult
@@ -31,6 +32,7 @@ from training.workers.pool import Pool, WorkerError
 from training.workers.shared import Shared
 
 CHECKPOINT_SECONDS = 30
+_WORTH_SAMPLES = 1000
 _OWED_ROUNDS = 2  # a learner that is further behind the workers than this skips the older steps
 
 
@@ -225,7 +227,20 @@ class Trainer:
         """The network as it plays now, with where it comes from."""
         counts = {name: getattr(self.progress, name) for name in ("games", "positions", "steps")}
         made_by = {"recipe": self._recipe.to_dict(), "versions": versions()}
-        return self._learner.model({"seed": self._run.seed, **counts, **made_by})
+        model = self._learner.model({"seed": self._run.seed, **counts, **made_by})
+        return dataclasses.replace(model, style=self._style_of(model))
+
+    def _style_of(self, model: Model) -> Style:
+        """The recipe's, with any learned bonus. Self-play never sees that."""
+        style, share = model.style, self._recipe.learner.learned_bonus
+        if not (share and len(self._buffer) and "alphabeta" in family_of(model.family).searches):
+            return style
+        random = np.random.default_rng([self._run.seed, 5])
+        samples = self._buffer.draw(_WORTH_SAMPLES, self._recipe.learner.window, random)
+        worths = soldier_worths(model, self._variants[0], samples, random)
+        given = np.array([style.attacker_bonus, style.defender_bonus])
+        bonuses = (given + share * np.maximum(worths, 0)).round().clip(max=MAX_BONUS)
+        return Style(style.draw_value, *map(int, bonuses))
 
     def _result(self) -> TrainingResult:
         progress = self.progress
