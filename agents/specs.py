@@ -164,7 +164,7 @@ def _read_level(text: str) -> int:
 def _level_spec(text: str, number: int, rules: Rules) -> Spec:
     level = LEVELS[number]
     if level.learned:
-        return _search_spec(text, "trained", {"nodes": level.nodes}, rules)
+        return _search_spec(text, "trained", {"nodes": level.nodes_on(rules.size)}, rules)
     options = {"nodes": level.nodes, "carelessness": level.carelessness, "noise": level.noise}
     return Spec(text, "careless", options)
 

@@ -9,6 +9,8 @@ from tafl_env import Rules
 from tafl_env.kernels.board import target_of
 from tafl_env.kernels.state import Position
 
+_SMALL_BOARD = 7
+
 
 @dataclass(frozen=True)
 class Level:
@@ -16,6 +18,10 @@ class Level:
     carelessness: float = 0.0
     noise: float = 0.0  # in score units, of which an attacker is worth about 100
     learned: bool = False  # whether it plays the shipped model
+    small_nodes: int = 0  # up to 7x7, where a doubling is worth less; 0 for `nodes`
+
+    def nodes_on(self, size: int) -> int:
+        return self.small_nodes if self.small_nodes and size <= _SMALL_BOARD else self.nodes
 
 
 LEVELS = {
@@ -26,11 +32,11 @@ LEVELS = {
     5: Level(850, carelessness=0.09, noise=11),
     6: Level(2500, carelessness=0.04, noise=6),
     7: Level(7000, carelessness=0.015, noise=4),
-    8: Level(250, learned=True),
-    9: Level(1000, learned=True),
-    10: Level(3500, learned=True),
-    11: Level(20_000, learned=True),
-    12: Level(120_000, learned=True),
+    8: Level(250, learned=True, small_nodes=60),
+    9: Level(800, learned=True, small_nodes=250),
+    10: Level(2500, learned=True, small_nodes=1200),
+    11: Level(9000, learned=True, small_nodes=10_000),
+    12: Level(40_000, learned=True, small_nodes=100_000),
 }
 
 
