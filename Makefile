@@ -39,10 +39,12 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# pip compiles bytecode on one core, and for much that is never imported.
+# pip unpacks and compiles bytecode on one core, and compiles much that is never imported.
+INSTALL := $(BIN)/pip install --quiet --no-compile
 UNUSED := /tests/|/pip/|/ray/(rllib|data|serve|tune|train|llm)/|/torch/(_inductor|onnx|testing/_internal)/
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e ".[dev]"
+	-grep == constraints.txt | sort -r | xargs -P 2 -n 14 $(INSTALL) --no-deps
+	$(INSTALL) -c constraints.txt -e ".[dev]"
 	-$(BIN)/python -m compileall -qq -j0 -x '$(UNUSED)' .venv/lib
 	touch $@
