@@ -161,6 +161,7 @@ def test_perft_ignores_repetition_and_checks_its_depth():
 
 @pytest.mark.bounds
 @pytest.mark.parametrize("variant", ["brandubh", "alea-evangelii"])
+@pytest.mark.filterwarnings("ignore:OpenTafl may misplay")
 def test_the_ply_limit_truncates(variant):
     game = Game(Rules.load(variant).replace(repetition="ignored", quiet_limit=0))
     random, there = Random(1), []

@@ -222,6 +222,7 @@ def test_the_quick_test_for_a_ring_misses_none():
     assert rings and skipped
 
 
+@pytest.mark.filterwarnings("ignore:OpenTafl may misplay")
 def test_positions_moves_and_records_round_trip():
     for seed in SEEDS:
         *_, game = random_game(seed)

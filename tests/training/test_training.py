@@ -121,7 +121,8 @@ def test_from_zero_folds_no_lopsided_board_and_no_run_that_began_unfolded(tmp_pa
 
 def test_a_learned_bonus_is_the_networks_own_worth_of_a_soldier(tmp_path):
     def trained(name, share):
-        settings = {"network": {"start_from": "shipped"}, "learner": {"learned_bonus": share}}
+        network = {"start_from": "shipped", "width": 128}
+        settings = {"network": network, "learner": {"learned_bonus": share}}
         run = smoke(tmp_path / name, "copenhagen", games=2, settings=UNRATED | settings)
         return Model.load(run.model)
 

@@ -42,8 +42,6 @@ class KernelOptimiser(Optimiser):
 
     def __init__(self, network: nn.Module, average: nn.Module, weight_decay: float) -> None:
         super().__init__(network, average, weight_decay)
-        for parameter in network.parameters():
-            parameter.grad = torch.zeros_like(parameter)
         fresh = [
             {"step": torch.zeros(())} | {name: torch.zeros_like(parameter) for name in _MOMENTS}
             for parameter in network.parameters()
@@ -55,7 +53,7 @@ class KernelOptimiser(Optimiser):
         super().load_moments(self.moments() | moments)
         self._counts, self._arrays = [], []
         for own, mean in zip(self._network.parameters(), self._average.parameters(), strict=True):
-            state = self._adam.state[own]
+            state, own.grad = self._adam.state[own], torch.zeros_like(own)
             tensors = own, own.grad, *(state[name] for name in _MOMENTS), mean
             self._arrays.append(tuple(tensor.detach().view(-1).numpy() for tensor in tensors))
             self._counts.append(state["step"].numpy())
