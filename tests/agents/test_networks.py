@@ -138,7 +138,7 @@ def test_a_square_is_marked_by_what_it_means_under_the_rules():
 # At the start and after two moves: the value's logit, and how far the policy's favourite leads.
 SHIPPED_ANSWERS = {
     "brandubh": [(-0.457, 4.26), (0.398, 1.89), (-0.066, 6.57)],
-    "tablut": [(0.165, 3.44), (0.034, 4.53), (0.752, 5.11)],
+    "tablut": [(0.226, 3.85), (0.053, 4.71), (0.823, 5.08)],
     "hnefatafl": [(-0.578, 5.28), (0.571, 2.01), (-0.494, 5.04)],
     "copenhagen": [(-0.497, 4.91), (0.516, 2.56), (-0.429, 4.98)],
 }

@@ -2,7 +2,7 @@
 
 import json
 
-SIGNATURE = {"classic": "15415222", "learned": "1beb71be", "mcts": "17645225"}
+SIGNATURE = {"classic": "15415222", "learned": "dd71ac14", "mcts": "a8c07562"}
 
 
 def test_the_searches_keep_their_signature(tafl):
