@@ -125,9 +125,10 @@ class Family(ABC):
     def adopt(self, model: Trained, rules: Rules, architecture: Architecture) -> Arrays:
         """The weights with which a run of this family starts from `model`."""
         check_board(model, rules)
-        # A plain network has learned every turn of the board, so a run may fold it.
+        # A plain network has learned every turn of the board, so a run may fold it. A folded one
+        # has learned one turn, from which a plain run learns the others.
         differs = model.architecture.items() ^ architecture.items()
-        if model.family != self.name or differs - (architecture.items() & {("folded", 1)}):
+        if model.family != self.name or differs - {("folded", 1)}:
             raise AgentError(
                 f"network.start_from is a {model.family} network with {model.architecture}, and the"
                 f" recipe asks for a {self.name} one with {architecture}"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from agents.models import Model, checksum
+from agents.models import Model, checksum, find_model
 from tafl_env import InputError, Rules, Side, read_records
 from training import play_match, train
 from training.runs.rating import is_best, stalled_sides
@@ -117,6 +117,17 @@ def test_from_zero_folds_no_lopsided_board_and_no_run_that_began_unfolded(tmp_pa
     assert not folded("old", 1, network={"folded": False}) and not folded("old", 2)
     lopsided = Rules.load("brandubh").replace(corners={"squares": ["a1", "g1"]})
     assert not folded("lopsided", 1, lopsided)
+
+
+@pytest.mark.parametrize("family", ["sparse", "general"])
+def test_a_folded_model_starts_a_run_that_cannot_fold(tmp_path, family):
+    lopsided = Rules.load("brandubh").replace(corners={"squares": ["a1", "g1"]})
+    source = find_model("shipped", Rules.load("brandubh"))
+    network = {"family": family, "width": 256, "start_from": "shipped:brandubh"}
+    run = smoke(tmp_path, lopsided, games=1, settings=UNRATED | {"network": network})
+    model = Model.load(run.model)
+    assert "folded" in source.architecture and model.architecture == {"width": 256}
+    assert np.allclose(model.weights["square_keys"], source.weights["square_keys"], atol=0.02)
 
 
 def test_a_learned_bonus_is_the_networks_own_worth_of_a_soldier(tmp_path):

@@ -50,7 +50,10 @@ def _with_start(recipe: Recipe, rules: Rules, folder: RunFolder) -> tuple[Recipe
     model = load_source(recipe.network.start_from, rules)
     if model.family != family.name:
         model = model.for_rules(rules)
-    recipe = _shaped_like(recipe, model.architecture)
+    shape = dict(model.architecture)
+    if not _may_fold(rules, folder):
+        shape.pop("folded", None)
+    recipe = _shaped_like(recipe, shape)
     return recipe, family.adopt(model, rules, family.architecture(recipe.network))
 
 

@@ -99,10 +99,10 @@ class GeneralFamily(SparseFamily):
 
     def adopt(self, model: Trained, rules: Rules, architecture: Architecture) -> Arrays:
         """A sparse or general model of any board will do. What it lacks is left out."""
-        fits = model.architecture.keys() == {"width"}
+        fits = "width" in model.architecture
         if not fits or model.architecture["width"] > architecture["width"]:
             raise AgentError(
                 f"network.start_from is a {model.family} network with {model.architecture}. A"
-                " general one starts from a sparse or general network, not folded and no wider"
+                " general one starts from a sparse or general network that is no wider"
             )
         return _resized(model.weights, model.size, rules.size)
