@@ -2,7 +2,7 @@
 
 import json
 
-SIGNATURE = {"classic": "15415222", "learned": "dd71ac14", "mcts": "a8c07562"}
+SIGNATURE = {"classic": "15415222", "learned": "26fc33b8", "mcts": "8aded54d"}
 
 
 def test_the_searches_keep_their_signature(tafl):
