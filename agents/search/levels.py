@@ -25,18 +25,18 @@ class Level:
 
 
 LEVELS = {
-    1: Level(1, carelessness=1.5, noise=100),
+    1: Level(1, carelessness=1.7, noise=120),
     2: Level(1, carelessness=0.7, noise=55),
     3: Level(1, carelessness=0.3, noise=27),
     4: Level(300, carelessness=0.17, noise=18),
     5: Level(850, carelessness=0.09, noise=11),
-    6: Level(2500, carelessness=0.04, noise=6),
-    7: Level(7000, carelessness=0.015, noise=4),
-    8: Level(250, learned=True, small_nodes=60),
-    9: Level(800, learned=True, small_nodes=250),
-    10: Level(2500, learned=True, small_nodes=1200),
-    11: Level(9000, learned=True, small_nodes=10_000),
-    12: Level(40_000, learned=True, small_nodes=100_000),
+    6: Level(2200, carelessness=0.045, noise=7),
+    7: Level(5000, carelessness=0.02, noise=4),
+    8: Level(130, learned=True, small_nodes=60),
+    9: Level(400, learned=True, small_nodes=250),
+    10: Level(1100, learned=True, small_nodes=1000),
+    11: Level(3000, learned=True, small_nodes=10_000),
+    12: Level(8000, learned=True, small_nodes=200_000),
 }
 
 
