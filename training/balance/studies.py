@@ -4,7 +4,8 @@ import dataclasses
 import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from agents.specs import parse_spec
+from agents.specs import Spec, parse_spec
 from tafl_env import Rules
 from tafl_env.records import format_record
 from training.arena.folder import ResultsFolder
@@ -20,7 +21,7 @@ from training.arena.match import interruptible
 from training.balance import comparisons
 from training.balance.forecast import track_record
 from training.balance.measurement import Bench, Measurement
-from training.balance.plan import LADDER, Source, Study, plan_study
+from training.balance.plan import LADDER, Source, Study, Subject, plan_study
 from training.balance.reports.tables import as_csv
 from training.balance.trainees import check_recipe
 from training.runs.folder import versions
@@ -63,6 +64,20 @@ def _planned_games(study: Study, variants: int) -> int:
     return variants * (rungs * study.games + study.forecast_games + study.first_move_games)
 
 
+def _cautions(subjects: Sequence[Subject], ladders: Sequence[Sequence[Spec]]) -> Iterator[str]:
+    if timed := [spec.text for spec in ladders[0] if "time" in spec.options]:
+        yield f"{', '.join(timed)}: games on a clock do not repeat; a budget in nodes does"
+    models = defaultdict(set)
+    for subject, specs in zip(subjects, ladders, strict=True):
+        for spec in specs if subject.swept else ():
+            models[subject.base, spec.text].add(spec.identity.get("model"))
+    if mixed := dict.fromkeys(base for (base, _), found in models.items() if len(found) > 1):
+        yield (
+            f"{', '.join(mixed)}: the sweep changes which shipped model plays, and the effects"
+            " include that change; trained:model=shipped:general,nodes=N plays one throughout"
+        )
+
+
 def _outputs(result: StudyResult) -> dict[str, str]:
     from training.balance.reports.page import as_html  # matplotlib is slow to import
 
@@ -97,8 +112,7 @@ def study_balance(
     )
     check_recipe(study.trained)
     ladders = [[parse_spec(agent, subject.rules) for agent in study.agents] for subject in subjects]
-    if timed := [spec.text for spec in ladders[0] if "time" in spec.options]:
-        message = f"{', '.join(timed)}: games on a clock do not repeat; a budget in nodes does"
+    for message in _cautions(subjects, ladders):
         warnings.warn(message, stacklevel=2)
     path = Path(os.path.expanduser(out or Path("studies", name)))
     trainer = partial(train, workers=workers, ray_address=ray_address, progress=progress)

@@ -129,6 +129,16 @@ def test_a_sweep_in_few_distinct_games_is_called_one_sided(tmp_path):
     assert result.variants[0]["verdict"].startswith("One-sided for the defenders")
 
 
+def test_a_sweep_warns_only_if_it_changes_the_model(tmp_path, recwarn):
+    settings = LADDER_ONLY | {"sweep": {"first": ["attackers", "defenders"]}}
+    options = {"games": 2, "settings": settings, "workers": 1, "out": tmp_path}
+    variants = ["brandubh", "brandubh-2"]
+    study_balance(variants, agents=["random", "trained:model=shipped:general,nodes=20"], **options)
+    assert not [found for found in recwarn if "which shipped model" in str(found.message)]
+    with pytest.warns(UserWarning, match="^brandubh: the sweep changes which shipped model"):
+        study_balance(variants, agents=["trained:nodes=20"], **options)
+
+
 def test_another_study_in_the_folder_keeps_the_earlier_results(tmp_path):
     options = {"games": 4, "settings": LADDER_ONLY, "workers": 1, "out": tmp_path}
     study_balance("brandubh", agents=["random"], **options)
