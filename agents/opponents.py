@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from agents.kernels.replies import search_replies
-from agents.kernels.search_state import SEARCH
-from agents.search.alphabeta import Easy
-from agents.search.mcts import SearchTree, make_runner
+from agents.alphabeta.agent import Easy
+from agents.alphabeta.kernels.replies import search_replies
+from agents.alphabeta.kernels.state import SEARCH
+from agents.mcts.agent import SearchTree, make_runner
 from agents.specs import Spec, parse_spec
 from tafl_env import Rules, engine
 from tafl_env.encoding import move_to_action

@@ -4,15 +4,15 @@ import contextlib
 import dataclasses
 from typing import Any, BinaryIO, TextIO
 
+from agents.alphabeta.agent import AlphaBeta
 from agents.base import AgentError
+from agents.mcts.agent import Mcts
 from agents.models import has_shipped_model, nearest_shipped
 from agents.protocols import bologna, uci
 from agents.protocols.bologna_player import BolognaResult, play_for_referee
 from agents.protocols.opentafl_server import LONGEST_SECONDS, OpenTaflServer
 from agents.protocols.seat import Seat
 from agents.protocols.uci_server import UciServer
-from agents.search.alphabeta import AlphaBeta
-from agents.search.mcts import Mcts
 from agents.specs import DEFAULT_SECONDS, LIMITS, parse_spec, read_spec
 from tafl_env import InputError, Rules, Side
 from tafl_env.inputs.settings import shorten

@@ -4,18 +4,18 @@ import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from agents.alphabeta.agent import AlphaBeta, Easy
+from agents.alphabeta.helpers import MAX_THREADS
+from agents.alphabeta.kernels.state import MAX_DEPTH
+from agents.alphabeta.levels import LEVELS, Careless
 from agents.base import Agent, AgentError
 from agents.factories import find_factory
-from agents.kernels.search_state import MAX_DEPTH
+from agents.mcts.agent import MAX_BATCH, MAX_NODES, Mcts
 from agents.models import Model, checksum, find_model
 from agents.networks.families import family_of
 from agents.networks.planes.evaluators import first_positions, load_evaluator
 from agents.protocols.outside import HOST_OPTIONS, HOSTS, TEXT_OPTIONS, host_options
-from agents.search.alphabeta import AlphaBeta, Easy
 from agents.search.constants import CONSTANTS, read_constant
-from agents.search.helpers import MAX_THREADS
-from agents.search.levels import LEVELS, Careless
-from agents.search.mcts import MAX_BATCH, MAX_NODES, Mcts
 from agents.simple import PythonAgent, RandomAgent
 from tafl_env import Game, Rules
 from tafl_env.inputs.settings import shorten, suggestion

@@ -1,5 +1,6 @@
 """A kernel's cache is named after the source that it can reach, or an edit would go unseen."""
 
+import ast
 import importlib
 import inspect
 from pathlib import Path
@@ -12,7 +13,9 @@ from tafl_env.kernels import jit
 ROOT = Path(__file__).parents[1]
 MODULES = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts)
-    for path in sorted(ROOT.glob("*/kernels/[!_]*.py"))
+    for package in ("tafl_env", "agents", "training")
+    for path in sorted((ROOT / package).rglob("*.py"))
+    if "from tafl_env.kernels.jit import" in path.read_text("utf-8")
 ]
 
 
@@ -40,9 +43,17 @@ def test_every_kernel_that_a_module_can_call_is_in_its_digest(name, monkeypatch)
 
 
 @pytest.mark.parametrize("name", MODULES)
-def test_kernels_take_no_constant_from_source_that_is_not_hashed(name):
-    packages = ("tafl_env", "agents", "training")
-    lines = inspect.getsource(importlib.import_module(name)).splitlines()
-    own = [line for line in lines if line.startswith(("from ", "import "))]
-    own = [line for line in own if line.split()[1].startswith(packages)]
-    assert [line for line in own if ".kernels" not in line.split()[1]] == []
+def test_every_module_that_a_kernel_takes_a_constant_from_is_in_its_digest(name, monkeypatch):
+    tree = ast.parse(inspect.getsource(importlib.import_module(name)))
+    imported = {
+        f"{node.module}.{alias.name}" if f"{node.module}.{alias.name}" in MODULES else node.module
+        for node in tree.body
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+    }
+    own = {module for module in imported if (ROOT / module.split(".")[0]).is_dir()}
+    assert own and own <= hashed_with(name, monkeypatch)
+
+
+def test_kernels_in_deep_folders_are_found():
+    assert "agents.networks.sparse.kernels.forward" in MODULES

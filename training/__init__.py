@@ -3,15 +3,15 @@
 from training.arena.match import play_match
 from training.arena.results import MatchResult
 from training.arena.tournament import TournamentResult, play_tournament
-from training.balance.forecast import forecast_people
-from training.balance.studies import StudyResult, explain_variant, study_balance
 from training.data.exporting import ExportResult, export
 from training.data.sources import load_samples
 from training.data.stream import self_play
-from training.design.designs import DesignResult, design_variant
-from training.experiments.experiment import ExperimentResult, run_experiment
-from training.experiments.tuning import TuningResult, tune
 from training.runs.train import TrainingResult, train
+from training.studies.balance.forecast import forecast_people
+from training.studies.balance.studies import StudyResult, explain_variant, study_balance
+from training.studies.design.designs import DesignResult, design_variant
+from training.studies.experiments.experiment import ExperimentResult, run_experiment
+from training.studies.experiments.tuning import TuningResult, tune
 
 __all__ = [
     "DesignResult",

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from agents.alphabeta.agent import AlphaBeta
+from agents.mcts.agent import Mcts, SearchTree, make_runner
 from agents.models import Model, find_model, has_shipped_model
 from agents.networks.base import torch_threads
-from agents.search.alphabeta import AlphaBeta
-from agents.search.mcts import Mcts, SearchTree, make_runner
 from tafl_env import Game, Rules, engine
 from tafl_env.envs.benchmark import environment_speeds
 from training.learning.learner import Learner

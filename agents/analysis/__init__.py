@@ -3,8 +3,8 @@
 from agents.analysis.analyst import Analyst, review_games
 from agents.analysis.puzzles import Puzzle, find_puzzles
 from agents.analysis.results import MARK_NAMES, Line, MoveReview, annotate
-from agents.analysis.solver import Proof, Solver
-from agents.analysis.verifier import ProofError
+from agents.prover.solver import Proof, Solver
+from agents.prover.verifier import ProofError
 
 __all__ = [
     "MARK_NAMES",

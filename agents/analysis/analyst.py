@@ -9,10 +9,10 @@ from typing import Self
 
 from agents.analysis.chances import calibration_for
 from agents.analysis.results import MARK_LOSSES, Line, MoveReview
-from agents.analysis.solver import Solver, as_it_stands
 from agents.analysis.threads import in_order
 from agents.base import Agent, AgentError, Candidate
 from agents.models import Style
+from agents.prover.solver import Solver, as_it_stands
 from agents.specs import SEED_MASK, Spec, parse_spec
 from tafl_env import Game, GameRecord, InputError, Move, Rules, Side, variant_names
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any, TypeAlias
 
-from agents.analysis.prover import Prover
+from agents.alphabeta.agent import AlphaBeta
 from agents.analysis.threads import in_order
-from agents.search.alphabeta import AlphaBeta
+from agents.prover.prover import Prover
 from tafl_env import Game, GameRecord, Move, Rules, Side
 
 GRADES = ("easy", "fair", "hard", "harder", "hardest")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from agents.analysis.solver import wins_in
+from agents.prover.solver import wins_in
 from tafl_env import GameRecord, Move, Side
 
 MARK_NAMES = {"?!": "slip", "?": "mistake", "??": "blunder"}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from agents.base import AgentError
-from agents.kernels.sparse import BLOCK, MAX_WIDTH
+from agents.simd.widths import BLOCK, MAX_WIDTH
 from tafl_env import Rules
 from tafl_env.inputs.settings import CHECKED
 

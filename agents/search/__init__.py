@@ -1,1 +1,1 @@
-"""The searches, and the clock that stops them."""
+"""What all searches share."""

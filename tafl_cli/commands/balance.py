@@ -42,8 +42,8 @@ def balance(
     """Measure how fair variants are. The same command again resumes."""
     from tafl_env.inputs.settings import merge
     from training import study_balance
-    from training.balance.plan import Study
-    from training.balance.reports.tables import as_text
+    from training.studies.balance.plan import Study
+    from training.studies.balance.reports.tables import as_text
 
     settings, switches = split_changes(changes, Study)
     if precision is not None:

@@ -27,7 +27,7 @@ def bench(
     from tafl_env import InputError
 
     if signature:
-        from agents.search.signature import search_signatures
+        from agents.signature import search_signatures
 
         parts = search_signatures()
         whole = "-".join(parts.values())

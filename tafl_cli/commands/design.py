@@ -46,8 +46,8 @@ def design(
     """Search for the smallest change that makes a variant fair. The same command again resumes."""
     from tafl_env import Rules
     from training import design_variant
-    from training.design.fairness import DesignSettings
-    from training.design.report import as_text
+    from training.studies.design.fairness import DesignSettings
+    from training.studies.design.report import as_text
 
     settings, switches = split_changes(changes, DesignSettings)
     try:

@@ -30,7 +30,7 @@ def experiment(
     """Train recipes at an equal budget, and rate them. The same command again resumes."""
     from tafl_env.inputs.settings import merge
     from training import run_experiment
-    from training.experiments.plan import Experiment
+    from training.studies.experiments.plan import Experiment
 
     settings, switches = split_changes(changes, Experiment)
     settings = merge(settings, {"set": switches} | ({} if seed is None else {"seed": seed}))

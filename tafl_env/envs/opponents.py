@@ -1,12 +1,12 @@
 """The other side of an environment: what users may pass, and the one interface behind it."""
 
 import copy
-import importlib
 import itertools
 import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from importlib.metadata import entry_points
 from numbers import Real
 from typing import Any, Protocol, TypeAlias
 
@@ -216,8 +216,8 @@ def own_copy(source: Any) -> Any:
 def make_opponent(source: OpponentSource, rules: Rules, count: int, alone: bool) -> Opponent:
     """`alone` is for the one board of `Tafl-v0`, which plays an object itself and not a copy."""
     if isinstance(source, str):
-        # `agents` is built on this package, so it is found by name, and only when it is needed.
-        load = importlib.import_module("agents.opponents").load_opponent
+        # `agents` is built on this package, so it offers its players through an entry point.
+        load = entry_points(group="tafl_env")["opponents"].load()
         return load(source, rules, count, alone)  # type: ignore[no-any-return, unused-ignore]
     if isinstance(source, list | tuple):
         source = OpponentPool(source)

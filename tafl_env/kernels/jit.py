@@ -19,18 +19,21 @@ from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_KERNEL_IMPORT = re.compile(r"^from (\w+\.kernels)(?:\.(\w+))? import (.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
+_PACKAGES = ("tafl_env", "agents", "training")
 _KERNELS: set[Any] = set()
 
 
 @cache
 def source_digest(module: str) -> str:
-    """A hash of a kernel module's source, and of every kernel module that it imports."""
+    """A hash of a module's source, and of all that it imports from our packages, however deep."""
     source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
     digest = hashlib.sha256(source.encode())
-    for package, name, imported in _KERNEL_IMPORT.findall(source):
-        for callee in [name] if name else re.findall(r"\w+", imported):
-            digest.update(source_digest(f"{package}.{callee}").encode())
+    for parent, names in _IMPORT.findall(source):
+        if parent.partition(".")[0] in _PACKAGES:
+            inner = [f"{parent}.{name}" for name in re.findall(r"\w+", names)]
+            for callee in dict.fromkeys(m if m in sys.modules else parent for m in inner):
+                digest.update(source_digest(callee).encode())
     return digest.hexdigest()
 
 

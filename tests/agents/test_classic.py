@@ -2,8 +2,8 @@
 
 import pytest
 
-from agents.search.alphabeta import AlphaBeta
-from agents.search.classic import CLASSIC_VERSION
+from agents.alphabeta.agent import AlphaBeta
+from agents.tactics.weights import CLASSIC_VERSION
 from tafl_env import Game, Rules, variant_names
 
 # The nodes that a search of depth 5 visits in the first 12 plies of a game, and its last move.

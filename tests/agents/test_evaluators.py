@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from agents import AgentError, load_agent
-from agents.kernels.tree import UNPROVEN
+from agents.mcts.kernels.tree import UNPROVEN
 from tafl_env import Game, Rules
 from tests.own_networks import BATCHES
 from tests.tafl_env.random_rules import random_game

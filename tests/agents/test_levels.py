@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from agents import AgentError, load_agent
-from agents.search.levels import LEVELS
+from agents.alphabeta.levels import LEVELS
 from tafl_env import Game, Rules
 
 BRANDUBH = Rules.load("brandubh")

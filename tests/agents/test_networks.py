@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 import torch
 
-from agents.kernels.samples import SAMPLE, record
-from agents.kernels.sparse import move_logits, network_logit
-from agents.kernels.tactics import generate_candidates
 from agents.models import find_model
 from agents.networks.families import family_of
 from agents.networks.family import NetworkSettings
+from agents.networks.samples import SAMPLE, record
 from agents.networks.sparse.compiled import compile_network
+from agents.networks.sparse.kernels.forward import move_logits, network_logit
 from agents.networks.sparse.module import SparseNetwork
 from agents.networks.sparse.rule_inputs import square_marks, switch_inputs
+from agents.tactics.forcing import generate_candidates
 from tafl_env import Game, Move, Rules, variant_names
 from tafl_env.kernels.state import MAX_MOVES, MOVE_LIST, new_record
 from tafl_env.rules.symmetry import transform_square

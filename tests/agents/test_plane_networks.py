@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import torch
 
-from agents.kernels.samples import SAMPLE, record
 from agents.networks import base
 from agents.networks.families import family_of
 from agents.networks.planes.graphs import Graphed
 from agents.networks.planes.lines_module import LinesNetwork, Sight
+from agents.networks.samples import SAMPLE, record
 from tafl_env import Game, Move, Rules
 from tafl_env.encoding import move_to_action, observation
 from tafl_env.kernels.encoding import PLANES

@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from agents import AgentError, load_agent
+from agents.alphabeta.agent import AlphaBeta
+from agents.mcts.agent import Mcts
 from agents.models import Model, Style
-from agents.search.alphabeta import AlphaBeta
-from agents.search.mcts import Mcts
 from tafl_env import Game, IllegalMoveError, Reason, Rules, Side, variant_names
 from tests.support import made_up_model
 from tests.tafl_env.random_rules import random_game, random_rules

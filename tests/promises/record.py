@@ -20,7 +20,7 @@ from agents import load_agent
 from agents.models import Model, read_tensors, write_tensors
 from tafl_env import Game, GameRecord, Move, Rules, Side, write_records
 from training import play_match, study_balance, train
-from training.balance.plan import study_names
+from training.studies.balance.plan import study_names
 
 RELEASE = Path(__file__).parent / "938ee27"
 VARIANT = 'format = 1\nextends = "brandubh"\nlayout = "/1ttt1/t1T1t/tTKTt/t1T1t/1ttt1/"\n'

@@ -9,8 +9,8 @@ import pytest
 
 from agents.specs import read_spec
 from tests.promises import surface
-from training.balance.plan import plan_study
 from training.runs.recipe import make_recipe, read_recipe
+from training.studies.balance.plan import plan_study
 
 RELEASE = Path(__file__).parent / "938ee27"
 THEN = json.loads((RELEASE / "surface.json").read_text())

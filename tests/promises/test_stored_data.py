@@ -14,7 +14,7 @@ from play.state.store import Store
 from tafl_env import Game, Rules, read_records
 from training import study_balance, train
 from training.arena.games import Dealer
-from training.balance import studies
+from training.studies.balance import studies
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from agents.analysis.prover import Prover
+from agents.prover.prover import Prover
 from tafl_env import Game, GameRecord, read_records, write_records
 
 FORK = "/7/7/3t3/2K4/3t3/7/7/"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from agents.kernels.samples import SAMPLE
 from agents.networks.family import NetworkSettings
+from agents.networks.samples import SAMPLE
 from tafl_env import Game, Reason, Rules, Side, variant_names
 from tafl_env.core import SIDES, decode_move
 from tafl_env.kernels.state import ATTACKER, DEFENDER

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from agents.search.classic import CLASSIC_VERSION
+from agents.tactics.weights import CLASSIC_VERSION
 from tafl_env import InputError
 from tafl_env.inputs.files import read_text, write_atomically
 from tafl_env.inputs.settings import check_format

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from agents.search.alphabeta import AlphaBeta
+from agents.alphabeta.agent import AlphaBeta
 from tafl_env import Game, Move, Piece, Rules, engine
 from tafl_env.rules.layouts import parse_board, write_position
 from training.arena.handicap import add_attackers, free_squares, remove_soldiers

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.search.classic import CLASSIC_VERSION
+from agents.tactics.weights import CLASSIC_VERSION
 from tafl_env import GameRecord, Piece, Rules, Side
 from tafl_env.rules.layouts import parse_board
 from training.arena.games import MatchGame

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.search.classic import CLASSIC_VERSION
 from agents.specs import parse_spec
+from agents.tactics.weights import CLASSIC_VERSION
 from tafl_env import InputError, Rules, Side
 from training.arena.games import Pairing
 from training.arena.match import check_games, fill_match, interruptible, open_record_file

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.kernels.samples import POLICY_MOVES
 from agents.networks.encoding import workbench
 from agents.networks.family import Arrays
+from agents.networks.samples import POLICY_MOVES
 from tafl_env import Rules
 from tafl_env.encoding import action_count, observation_shape
-from training.kernels.describing import describe_samples
+from training.data.describing import describe_samples
 
 SAMPLES_FORMAT = 1
 _PIECE = 4096  # positions

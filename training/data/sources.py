@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from agents.kernels.samples import SAMPLE, record
 from agents.networks.family import Arrays
+from agents.networks.samples import SAMPLE, record
 from tafl_env import Game, GameRecord, InputError, Rules, engine
 from tafl_env.core import encode_move
 from tafl_env.records import check_records

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.kernels.adam import adam_step
+from agents.networks.sparse.kernels.adam import adam_step
 
 _MOMENTS = ("exp_avg", "exp_avg_sq")
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.kernels.samples import SAMPLE
+from agents.networks.samples import SAMPLE
 
 # Copying whole rows of bytes is far quicker than copying field by field.
 _RAW = np.dtype((np.void, SAMPLE.itemsize))

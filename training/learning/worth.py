@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.kernels.samples import restore
-from agents.kernels.search_state import SCORE_SCALE
-from agents.kernels.sparse import network_logit
+from agents.alphabeta.kernels.state import SCORE_SCALE
 from agents.models import Model
 from agents.networks.encoding import square_images
+from agents.networks.samples import restore
 from agents.networks.sparse.compiled import compile_network
+from agents.networks.sparse.kernels.forward import network_logit
 from tafl_env import Rules, engine
 from tafl_env.kernels.board import remove_piece
 from tafl_env.kernels.state import ATTACKER, DEFENDER, POSITION, new_record

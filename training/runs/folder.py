@@ -12,10 +12,10 @@ import numpy as np
 import tomli_w
 from numpy.typing import NDArray
 
-from agents.kernels.samples import SAMPLE
 from agents.models import BEST_MODEL, Model, read_tensors, write_tensors
 from agents.networks.families import family_of
-from agents.search.classic import CLASSIC_VERSION
+from agents.networks.samples import SAMPLE
+from agents.tactics.weights import CLASSIC_VERSION
 from tafl_env import InputError, Rules
 from tafl_env.inputs.files import read_text, write_atomically
 from tafl_env.inputs.settings import MAX_FILE_BYTES, check_format, differences

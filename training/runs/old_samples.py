@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.kernels.samples import SAMPLE
+from agents.networks.samples import SAMPLE
 from tafl_env.kernels.state import MOVE_SHIFT, STRIDE
 
 _NAMES = ("ranks", "moves", "shares", "value", "king", "quiet", "repeats", "turn", "warned")

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.kernels.samples import SAMPLE
-from agents.kernels.tree import back_up
+from agents.alphabeta.agent import AlphaBeta
+from agents.alphabeta.kernels.selfplay import play_on
+from agents.mcts.agent import SearchTree
+from agents.mcts.kernels.batched import advance_games
+from agents.mcts.kernels.selfplay import play_by_tree
+from agents.mcts.kernels.tree import back_up
 from agents.models import Model
 from agents.networks.families import family_of
 from agents.networks.family import Predictor
-from agents.search.alphabeta import AlphaBeta
-from agents.search.mcts import SearchTree
+from agents.networks.samples import SAMPLE
 from tafl_env import Outcome, Rules, Side, engine
 from tafl_env.core import REASONS, SIDES, Reason
 from tafl_env.kernels.encoding import PLANES
@@ -21,9 +24,6 @@ from tafl_env.kernels.state import ATTACKERS, POSITION, TRUNCATED, Position
 from tafl_env.rules.layouts import write_position
 from tafl_env.rules.tables import as_grid
 from training.arena.handicap import handicapped_start, level_limits
-from training.kernels.batched import advance_games
-from training.kernels.selfplay import play_on
-from training.kernels.selfplay_tree import play_by_tree
 from training.selfplay.settings import SelfPlaySettings, Stage
 from training.workers.shared import Shared
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.kernels.plane_batches import fill_plane_batch
 from agents.networks.encoding import move_capacity, workbench
 from agents.networks.family import Architecture, Arrays, Encoder, Family, Trained
+from agents.networks.planes.batches import fill_plane_batch
 from tafl_env import Rules
 from tafl_env.encoding import observation_shape
 

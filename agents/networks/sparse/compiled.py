@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from agents.kernels.features import PIECE_BASE, SHAPES, VIEW, View
-from agents.kernels.move_features import TRAIT_VALUES
-from agents.kernels.sparse import (
+from agents.networks.family import Trained
+from agents.networks.sparse.folding import folding
+from agents.networks.sparse.kernels.features import PIECE_BASE, SHAPES, VIEW, View
+from agents.networks.sparse.kernels.forward import (
     CACHE_LINE,
     CELL_BLOCKS,
     HIDDEN_ONE,
@@ -19,8 +20,7 @@ from agents.kernels.sparse import (
     WEIGHTS,
     Network,
 )
-from agents.networks.family import Trained
-from agents.networks.sparse.folding import folding
+from agents.networks.sparse.kernels.move_features import TRAIT_VALUES
 from tafl_env.kernels.state import MAX_PIECES, new_record
 from tafl_env.rules.symmetry import transform_grid
 from tafl_env.rules.tables import as_grid

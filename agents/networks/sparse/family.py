@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.kernels.features import MAX_ACTIVE
-from agents.kernels.move_features import MOVE_TRAITS, TRAITS
-from agents.kernels.sparse import BLOCK, MAX_WIDTH
-from agents.kernels.sparse_batches import fill_sparse_batch
 from agents.networks.encoding import move_capacity, square_images, workbench
 from agents.networks.family import Architecture, Arrays, Encoder, Family, NetworkSettings, Trained
 from agents.networks.sparse.compiled import new_view, sparse_shapes
 from agents.networks.sparse.folding import folding
+from agents.networks.sparse.kernels.batches import fill_sparse_batch
+from agents.networks.sparse.kernels.features import MAX_ACTIVE
+from agents.networks.sparse.kernels.move_features import MOVE_TRAITS, TRAITS
+from agents.simd.widths import BLOCK, MAX_WIDTH
 from tafl_env import Piece, Rules
 from tafl_env.kernels.state import SQUARES, new_record
 from tafl_env.rules.layouts import parse_board

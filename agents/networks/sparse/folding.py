@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.kernels.features import (
+from agents.networks.sparse.kernels.features import (
     END_BASE,
     KING_RAYS,
     LEVELS,

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.base import AgentError
-from agents.kernels.features import END_BASE, PIECE_BASE, SUMMARY_BASE
-from agents.kernels.sparse_batches import sum_marks
 from agents.networks.family import Architecture, Arrays, Encoder, NetworkSettings, Trained
 from agents.networks.sparse.compiled import sparse_shapes
 from agents.networks.sparse.family import SparseFamily, usual_counts
+from agents.networks.sparse.kernels.batches import sum_marks
+from agents.networks.sparse.kernels.features import END_BASE, PIECE_BASE, SUMMARY_BASE
 from agents.networks.sparse.rule_inputs import MARKS, SWITCHES, square_marks, switch_inputs
 from tafl_env import Rules
 from tafl_env.kernels.state import LINES

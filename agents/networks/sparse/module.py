@@ -1,4 +1,4 @@
-"""The sparse networks in torch, for training. `agents.kernels.sparse` runs them in the searches."""
+"""The sparse networks in torch, for training. `kernels.forward` runs them in the searches."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agents.kernels.features import PIECE_BASE
-from agents.kernels.gradients import add_gradients
-from agents.kernels.sparse import QUERY
 from agents.networks.base import PolicyValueNetwork, of_side, sum_of
 from agents.networks.family import Arrays
 from agents.networks.sparse.compiled import sparse_shapes
+from agents.networks.sparse.kernels.features import PIECE_BASE
+from agents.networks.sparse.kernels.forward import QUERY
+from agents.networks.sparse.kernels.gradients import add_gradients
 from tafl_env.kernels.state import MAX_MOVES
 
 _SPREADS = {"rows": 0.01, "value_weights": 0.05, "query_weights": 0.1, "square_keys": 0.05}

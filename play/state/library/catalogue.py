@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agents import models
-from agents.search import levels
+from agents.alphabeta import levels
 from agents.specs import parse_spec
 from play.state import wording
 from play.state.players import CLASSIC, FRIEND, LEVELS, WATCH, is_model

@@ -6,12 +6,13 @@ from itertools import islice
 import pytest
 
 from agents import AgentError
-from agents.analysis import Analyst, annotate, calibrate, find_puzzles, review_games
+from agents.analysis import Analyst, annotate, find_puzzles, review_games
 from agents.analysis.chances import SUREST, Calibration, calibration_for
 from agents.models import Style, find_model
 from tafl_env import Game, GameRecord, Move, Rules, Side
 from tests.agents.analysis.test_solver import FORK, wins
 from tests.support import made_up_model
+from tools import calibrate
 
 BRANDUBH = Rules.load("brandubh")
 QUICK = "trained:nodes=2000"
@@ -104,7 +105,7 @@ def test_the_fit_recovers_a_known_curve():
 
 @pytest.mark.parametrize("variant", ["brandubh", "copenhagen"])
 def test_the_calibration_is_of_the_shipped_model(variant):
-    """After a new model is shipped, run `python -m agents.analysis.calibrate`."""
+    """After a new model is shipped, run `python -m tools.calibrate`."""
     rules = Rules.load(variant)
     own, general = (find_model(name, rules) for name in ("shipped", "shipped:general"))
     assert calibration_for(rules, own) != calibration_for(rules, general)

@@ -4,8 +4,8 @@ from random import Random
 import pytest
 
 from agents.analysis import Proof, ProofError, Solver
-from agents.analysis.prover import Prover
-from agents.analysis.verifier import verify_win
+from agents.prover.prover import Prover
+from agents.prover.verifier import verify_win
 from tafl_env import Game, InputError, Move, Reason, Rules, Side
 from tests.support import wait_until
 from tests.tafl_env.random_rules import random_game, random_rules

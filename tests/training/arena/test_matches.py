@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from agents.search.alphabeta import AlphaBeta
+from agents.alphabeta.agent import AlphaBeta
 from tafl_env import Game, Rules, read_records
 from training import play_match
 from training.arena.openings import opening

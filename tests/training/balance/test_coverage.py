@@ -4,10 +4,16 @@ import numpy as np
 import pytest
 
 from tafl_env import Rules
-from training.balance.comparisons import contrast
-from training.balance.ladder import grouped, has_settled, play_to_precision, pool_seeds, summarise
-from training.balance.material import measure_material
 from training.stats.intervals import score_interval
+from training.studies.balance.comparisons import contrast
+from training.studies.balance.ladder import (
+    grouped,
+    has_settled,
+    play_to_precision,
+    pool_seeds,
+    summarise,
+)
+from training.studies.balance.material import measure_material
 
 TRIALS = 400
 LEAST = 0.925  # 95%, less 2.3 standard errors of so many trials

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from training.balance.forecast import known_results
-from training.balance.plan import plan_study, study_names
+from training.studies.balance.forecast import known_results
+from training.studies.balance.plan import plan_study, study_names
 
 FIGURES = Path(__file__).parents[3] / "docs" / "findings"
 

@@ -7,9 +7,9 @@ import pytest
 from tafl_env import InputError, Rules, read_records
 from tests.support import start_tafl, wait_until
 from training import study_balance
-from training.balance import games, studies
-from training.balance.comparisons import against_people, ranking
-from training.balance.ladder import climb
+from training.studies.balance import games, studies
+from training.studies.balance.comparisons import against_people, ranking
+from training.studies.balance.ladder import climb
 
 QUICK = {"agents": ["random", "alphabeta:nodes=50"], "games": 12, "workers": 1}
 LADDER_ONLY = {key: {"games": 0} for key in ("handicap", "forecast", "first_moves")}

@@ -3,9 +3,9 @@ import pytest
 
 from tafl_env import Game, Reason, Rules, Side, read_records
 from training import explain_variant
-from training.balance.games import field_pairing
-from training.balance.why import endings, first_moves
-from training.balance.why.thought import thought
+from training.studies.balance.games import field_pairing
+from training.studies.balance.why import endings, first_moves
+from training.studies.balance.why.thought import thought
 
 OPEN = Rules.load("murray-7").replace(layout="/t6/7/7/3K3/7/7/6t/", first="defenders")
 

@@ -7,7 +7,7 @@ import pytest
 
 from tafl_env import Game, InputError, Rules
 from training import design_variant
-from training.design import games
+from training.studies.design import games
 
 AGENTS = ["random", "alphabeta:nodes=30"]
 LOCK = ["switches", "defenders"]

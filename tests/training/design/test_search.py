@@ -5,9 +5,9 @@ import pytest
 from scipy.special import expit
 
 from tafl_env import Game, InputError, Rules
-from training.design.changes import apply, possible_changes, read_locks
-from training.design.fairness import DesignSettings, Tally, faults
-from training.design.search import Search
+from training.studies.design.changes import apply, possible_changes, read_locks
+from training.studies.design.fairness import DesignSettings, Tally, faults
+from training.studies.design.search import Search
 
 RULES = Rules.load("brandub-strict")
 LOCKS = ["layout", "throne", "corners", "attacker_range", "defender_range"]

@@ -14,11 +14,11 @@ from tensorboard.plugins.hparams.metadata import (
 
 from tafl_env import InputError
 from training import run_experiment
-from training.experiments import experiment
-from training.experiments.plan import experiment_names, plan_experiment
-from training.experiments.ratings import Entrant, Ratings, schedule
 from training.runs.recipe import make_recipe, read_recipe
 from training.stats.intervals import expected_score
+from training.studies.experiments import experiment
+from training.studies.experiments.plan import experiment_names, plan_experiment
+from training.studies.experiments.ratings import Entrant, Ratings, schedule
 
 HOSTILE = "<b>$\\a$ \x1b[31m/../x"
 FILE = """Title = "Mine"

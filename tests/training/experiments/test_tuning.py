@@ -7,10 +7,10 @@ from agents.specs import parse_spec
 from tafl_env import Rules
 from tests.support import made_up_model
 from training.arena import games
-from training.experiments.ranges import Choice, Span
-from training.experiments.tuning import search
 from training.runs.recipe import make_recipe, read_recipe
 from training.stats.intervals import expected_score
+from training.studies.experiments.ranges import Choice, Span
+from training.studies.experiments.tuning import search
 
 
 def test_it_finds_the_top_of_a_noisy_hill():
@@ -42,7 +42,7 @@ def test_a_search_is_tuned_to_a_spec_and_resumes(tafl, tmp_path, monkeypatch):
 
 
 def test_a_recipe_is_tuned_to_a_file(tafl, tmp_path, monkeypatch):
-    monkeypatch.setattr("training.experiments.subjects.CHECK_SEEDS", 1)
+    monkeypatch.setattr("training.studies.experiments.subjects.CHECK_SEEDS", 1)
     vary = ("--vary", "learner.learning_rate=1e-4..1e-2", "--vary", "stages.0.budget=10,20")
     options = ("--trials", 1, "--games", 2, "--positions", 50, "--workers", 1, "--out", tmp_path)
     command = ("tune", "brandubh", "--config", "smoke", "--agent", "alphabeta:nodes=20")

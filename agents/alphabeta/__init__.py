@@ -1,0 +1,1 @@
+"""Alpha-beta: the frozen classic search, the learned one, and the levels."""

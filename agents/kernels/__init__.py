@@ -1,1 +1,0 @@
-"""The compiled searches and the sparse network. Internal."""

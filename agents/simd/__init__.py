@@ -1,0 +1,1 @@
+"""Vector arithmetic that kernels share."""

@@ -1,0 +1,1 @@
+"""What every search knows about tafl without a network: threats, and the classic evaluation."""

@@ -1,1 +1,0 @@
-"""Compiled helpers that record positions and turn them into batches. Internal."""

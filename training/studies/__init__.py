@@ -1,0 +1,1 @@
+"""Studies: each plays the games that it lacks, stores them, and reports."""
