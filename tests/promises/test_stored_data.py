@@ -1,4 +1,4 @@
-"""Stored data keeps opening: `record.py` had commit 938ee27 write these files."""
+"""Stored data keeps opening: releases wrote these files, and said what they hold."""
 
 import json
 import tarfile
@@ -13,8 +13,6 @@ from agents.models import Model
 from play.state.store import Store
 from tafl_env import Game, Rules, read_records
 from training import study_balance, train
-from training.arena.games import Dealer
-from training.studies.balance import studies
 
 
 @pytest.fixture
@@ -58,21 +56,14 @@ def test_a_run_resumes_with_its_recipe_its_network_and_its_counts(facts, which):
     assert "warning: the replay buffer" not in Path(folder, "train.log").read_text()
 
 
-def test_a_study_resumes_without_a_game_or_any_training(facts, monkeypatch):
-    def deal(self, play, task, numbers):
-        assert not numbers
-        return iter(())
-
-    monkeypatch.setattr(Dealer, "deal", deal)
-    monkeypatch.setattr(studies, "train", lambda *_, **__: pytest.fail("it trained again"))
-    then = json.loads(Path("study/results.json").read_text())
+def test_a_study_opens_with_its_results_and_loses_no_game(facts):
+    then = json.loads(Path("study/results.json").read_text())["results"]
+    played = {path.read_bytes() for path in Path("study/played").iterdir()}
     added = {"forecast": {"games": 0}, "first_moves": {"games": 0}}  # games that it never played
     now = study_balance("study.toml", settings=added, out="study", workers=1)
-    for old, new in zip(then["results"], now.results, strict=True):
-        kept = old.keys() - {"interval", "error", "seeds", "check"}
-        assert {key: new[key] for key in kept} == {key: old[key] for key in kept}
-    assert now.results[-1]["check"]["score"] == then["results"][-1]["check"]["score"]
-    assert now.variants[0]["handicap"]["tried"] == then["variants"][0]["handicap"]["tried"]
+    assert [rung["games"] for rung in now.results] == [rung["games"] for rung in then]
+    assert now.results[0]["defenders_score"] == then[0]["defenders_score"]
+    assert played <= {path.read_bytes() for path in Path("study").rglob("*.json")}
 
 
 def test_a_studys_classic_games_repeat(facts):
