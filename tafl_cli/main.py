@@ -33,8 +33,14 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _say(message: str) -> None:
+    from tafl_env.inputs.settings import printable
+
+    print(f"tafl: {printable(message)}", file=sys.stderr)
+
+
 def _show_warning(message: Warning | str, *details: object) -> None:
-    print(f"tafl: warning: {message}", file=sys.stderr)
+    _say(f"warning: {message}")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -49,5 +55,5 @@ def main(arguments: list[str] | None = None) -> None:
 
         if not isinstance(error, InputError | OSError):
             raise
-        print(f"tafl: {error}", file=sys.stderr)
+        _say(str(error))
         sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)

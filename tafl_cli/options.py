@@ -66,4 +66,7 @@ def check_writable(path: Path) -> None:
 
 
 def report(data: dict[str, Any], text: str, as_json: bool) -> None:
-    print(json.dumps(data) if as_json else text)
+    """Print a command's result. Whatever users wrote in it stays text."""
+    from tafl_env.inputs.settings import printable
+
+    print(json.dumps(data) if as_json else printable(text))

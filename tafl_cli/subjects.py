@@ -1,6 +1,6 @@
 """What `analyse`, `solve` and `puzzles` work on: a position, or the games of a file."""
 
-import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,9 +46,9 @@ def legal_games(
     if errors := [reading.error for reading in wanted.values() if reading.error]:
         if not any(record.moves for record in games.values()):
             raise InputError(f"{file} holds no legal game of {rules.name}: {errors[0]}")
-        print(
-            f"tafl: warning: left out {len(errors)} of {len(wanted)} games as malformed or illegal"
+        warnings.warn(
+            f"left out {len(errors)} of {len(wanted)} games as malformed or illegal"
             f" (`tafl replay` lists them). The first: {errors[0]}",
-            file=sys.stderr,
+            stacklevel=1,
         )
     return games

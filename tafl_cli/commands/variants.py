@@ -1,6 +1,5 @@
 """`tafl variants`."""
 
-import re
 import textwrap
 import warnings
 from typing import Annotated
@@ -80,9 +79,8 @@ def _show(variant: str, changes: list[str] | None, as_json: bool) -> None:
     if lost or nearest != rules_string:
         differs = f", which then differs in {', '.join(lost)}" if lost else ""
         note += f"\nThe nearest for OpenTafl 0.4.8.0b itself{differs}:\n{nearest}"
-    title = f"{rules.name} with {', '.join(changes)}" if changes else rules.name
     parts = [
-        f"{title}\n{textwrap.fill(rules.description, WIDTH)}".strip(),
+        f"{rules.name}\n{textwrap.fill(rules.description, WIDTH)}".strip(),
         f"{Game(rules)}\n\nt attacker   T defender   K king   + special square",
         "\n".join(
             textwrap.fill(w, WIDTH, initial_indent="- ", subsequent_indent="  ") for w in words
@@ -99,5 +97,4 @@ def _show(variant: str, changes: list[str] | None, as_json: bool) -> None:
         "opentafl": rules_string,
         "opentafl_as_played": {"rules": nearest, "differs_in": lost},
     }
-    text = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", " ", "\n\n".join(parts))  # a file's text stays text
-    report(data, text, as_json)
+    report(data, "\n\n".join(parts), as_json)

@@ -21,6 +21,7 @@ MAX_FILE_BYTES = 64 * 1024
 MAX_DOTS = 500  # on a line; tomllib takes quadratic time over the parts of a dotted key
 # What word processors and web pages put in the place of TOML's own characters.
 _PLAIN = str.maketrans("\u00a0\u202f\u201c\u201d\u2018\u2019", "  \"\"''", "\u200b\ufeff")
+_CONTROLS = re.compile("[\0-\t\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # The `__pydantic_config__` of a settings dataclass.
 CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -29,6 +30,11 @@ def shorten(value: object) -> str:
     """A user's value, quoted and short enough for a message."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def printable(text: str) -> str:
+    """A user's text with a space for each character that a terminal would obey, but line ends."""
+    return _CONTROLS.sub(" ", text)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from tafl_env.core import Side, Square
-from tafl_env.inputs.settings import CHECKED, shorten, suggestion
+from tafl_env.inputs.settings import CHECKED, printable, shorten, suggestion
 from tafl_env.kernels.state import PLY_LIMIT
 from tafl_env.rules.layouts import parse_board, resolve_layout
 
@@ -14,6 +14,7 @@ PIECE_NAMES = ("attacker", "defender", "king")
 CENTRE = "centre"
 CORNERS = "corners"
 MAX_CAMPS = 32
+MAX_NAME = 200
 
 
 def _word(value: Any) -> str:
@@ -66,6 +67,13 @@ def _read_count(value: Any) -> Any:
     return 0 if _word(value) in ("off", "none", "false", "unlimited") else value
 
 
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", " ")
+
+
+Label: TypeAlias = Annotated[
+    str, Field(min_length=1, max_length=MAX_NAME), AfterValidator(_one_line)
+]
 Pieces: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_read_pieces)]
 Squares: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_read_squares)]
 Count: TypeAlias = Annotated[int, Field(ge=0, le=PLY_LIMIT), BeforeValidator(_read_count)]
@@ -109,8 +117,8 @@ class Switches:
 
     __pydantic_config__ = CHECKED
 
-    name: Annotated[str, Field(min_length=1, max_length=200)] = "custom"
-    description: str = ""
+    name: Label = "custom"
+    description: Annotated[str, AfterValidator(printable)] = ""
     layout: Annotated[str, AfterValidator(resolve_layout)] = field(
         default_factory=lambda: resolve_layout("diamond")
     )
@@ -136,7 +144,7 @@ class Switches:
     quiet_limit: Count = 100  # 0 is off
     throne: Zone = Zone((CENTRE,), may_stop=("king",), hostile_empty=PIECE_NAMES)
     corners: Zone = Zone((CORNERS,), ("king",), ("king",), hostile_empty=PIECE_NAMES)
-    camps: Annotated[dict[str, Zone], Field(max_length=MAX_CAMPS)] = field(default_factory=dict)
+    camps: Annotated[dict[Label, Zone], Field(max_length=MAX_CAMPS)] = field(default_factory=dict)
 
     @property
     def size(self) -> int:

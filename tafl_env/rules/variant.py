@@ -5,8 +5,9 @@ import hashlib
 import json
 import os
 import re
+import textwrap
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,19 +19,26 @@ from tafl_env.kernels import state
 from tafl_env.kernels.play import set_up
 from tafl_env.rules import opentafl
 from tafl_env.rules.layouts import parse_board
-from tafl_env.rules.switches import PIECE_NAMES, Switches, Zone
+from tafl_env.rules.switches import MAX_NAME, PIECE_NAMES, Switches, Zone
 from tafl_env.rules.symmetry import symmetries_of
 from tafl_env.rules.tables import build_tables
 
 VARIANT_FORMAT = 1
 _MAX_EXTENDS = 16
 _BUILT_IN = CONFIGS / "variants"
+_CHANGE = r"\w+(?:=[\w-]+| changed)"
+_NAME_AND_CHANGES = re.compile(rf"(.*) \(({_CHANGE}(?:, {_CHANGE})*(?:, \.\.\.)?)\)")
 
 
 def variant_names() -> list[str]:
     """The names of the built-in variants."""
     names = (path.stem for path in _BUILT_IN.glob("*.toml"))
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda run: run[0].zfill(2), name))
+
+
+def _spelt(name: str) -> str:
+    """A name as the built-in variants spell theirs."""
+    return re.sub(r"[\s_]+", "-", name.strip().lower())
 
 
 def _as_data(switches: Switches) -> dict[str, Any]:
@@ -41,7 +49,7 @@ def _read_variant(source: str, folder: Path, chain: tuple[Path, ...] = ()) -> di
     """The settings that `source` names, with those it extends beneath them."""
     if re.search(r"(^|\s)(dim|starti?):", source, re.IGNORECASE):
         return merge(_as_data(Switches()), opentafl.parse_rules(source))
-    name = source.strip().lower().replace("_", "-")
+    name = _spelt(source)
     if name in variant_names():
         path = _BUILT_IN / f"{name}.toml"
     else:
@@ -63,6 +71,36 @@ def _read_variant(source: str, folder: Path, chain: tuple[Path, ...] = ()) -> di
     else:
         base = _as_data(Switches())
     return merge(base | {"name": path.stem, "description": ""}, data)
+
+
+@cache
+def _built_in(name: str) -> "Rules":
+    return Rules.from_dict(_read_variant(name, Path()))
+
+
+def _named_apart(rules: "Rules", parent: "Rules") -> "Rules":
+    """`rules`, with a name that says how they differ from `parent`, whose name they bear.
+
+    Where that is a built-in variant's name, it says how they differ from that variant.
+    """
+    found = _NAME_AND_CHANGES.fullmatch(rules.name)
+    name, changes = (found[1], found[2].split(", ")) if found else (rules.name, [])
+    if _spelt(name) in variant_names():
+        parent, changes = _built_in(_spelt(name)), []
+    before, description = parent.to_dict(), rules.description
+    if rules != parent:
+        description = "" if description == parent.description else description
+        for key, value in rules.to_dict().items():
+            if value != before[key] and key not in ("name", "description"):
+                plain = key != "layout" and not isinstance(value, dict)
+                changes = [change for change in changes if re.split("[= ]", change)[0] != key]
+                changes.append(f"{key}={value}".lower() if plain else f"{key} changed")
+    if changes:
+        listed = textwrap.shorten(", ".join(changes), MAX_NAME // 2, placeholder=" ...")
+        name = f"{name[: MAX_NAME - len(listed) - 3]} ({listed})"
+    if (name, description) == (rules.name, rules.description):
+        return rules
+    return Rules.from_dict(rules.to_dict() | {"name": name, "description": description})
 
 
 @lru_cache(maxsize=64)
@@ -91,9 +129,10 @@ class Rules(Switches):
         except InputError as error:
             raise RulesError(str(error)) from None
         try:
-            return cls.from_dict(data)
+            rules = cls.from_dict(data)
         except RulesError as error:
             raise RulesError(f"{source}: {error}" if os.path.isfile(source) else error) from None
+        return rules if source == rules.name in variant_names() else _named_apart(rules, rules)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Rules":
@@ -110,12 +149,16 @@ class Rules(Switches):
         return _as_data(self)
 
     def replace(self, /, **changes: Any) -> "Rules":
-        """A copy with some switches changed. A zone takes a dict of the keys to change."""
+        """A copy with some switches changed. A zone takes a dict of the keys to change.
+
+        Unless it is given a new name, its name lists the changes: "brandubh (king_range=2)".
+        """
         plain = {k: vars(v) if isinstance(v, Zone) else v for k, v in changes.items()}
         try:
-            return self.from_dict(merge(self.to_dict(), plain))
+            rules = self.from_dict(merge(self.to_dict(), plain))
         except InputError as error:
             raise RulesError(str(error)) from None
+        return rules if "name" in changes or rules == self else _named_apart(rules, self)
 
     def to_opentafl(self) -> str:
         """The OpenTafl rules string. A `RulesError` names the switches that it cannot express."""
