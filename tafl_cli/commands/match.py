@@ -30,6 +30,11 @@ def _describe_test(test: dict[str, Any]) -> str:
     return f"Sequential test: LLR {test['llr']:+z.2f} ({bounds}), {meaning}"
 
 
+def describe_forfeits(forfeits: dict[str, int]) -> list[str]:
+    head = "Forfeits, which count in no figure, and nor does the other game from their start:"
+    return [head, *(f"{n:6}  {cause}" for cause, n in forfeits.items())] if forfeits else []
+
+
 def _describe(result: dict[str, Any]) -> str:
     def score(row: dict[str, Any]) -> str:
         if row["score"] is None:
@@ -45,12 +50,14 @@ def _describe(result: dict[str, Any]) -> str:
     total = {key: sum(row[key] for row in sides.values()) for key in ("wins", "draws", "losses")}
     for label, row in {**sides, "overall": result | total}.items():
         lines.append(f"{label:14}{row['wins']:6}{row['draws']:7}{row['losses']:8}  {score(row)}")
-    lines.append(
-        "Elo {:+z.0f} ({:+z.0f} to {:+z.0f})".format(result["elo"], *result["elo_interval"])
-    )
+    if result["counted_games"]:
+        lines.append(
+            "Elo {:+z.0f} ({:+z.0f} to {:+z.0f})".format(result["elo"], *result["elo_interval"])
+        )
+    lines += describe_forfeits(result["forfeits"])
     if "sprt" in result:
         lines.append(_describe_test(result["sprt"]))
-    if result["balanced"]:
+    if result["balanced"] and result["counted_games"]:
         lines.append(
             f"Balanced starts: {result['handicap']:+z.1f} attackers on average,"
             f" and the attackers score {result['attackers_score']:.2f}"
@@ -59,7 +66,6 @@ def _describe(result: dict[str, Any]) -> str:
         f"{result['distinct_games']} distinct games, {result['mean_plies']:.0f} plies long"
     )
     lines += [f"{count:6}  {ending}" for ending, count in result["endings"].items()]
-    lines += [f"{count:6}  forfeited: {cause}" for cause, count in result["forfeits"].items()]
     return "\n".join(lines)
 
 

@@ -1,8 +1,10 @@
 import sys
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tafl_cli.commands.match import describe_forfeits
 from tafl_cli.options import (
     INTERRUPTED,
     Balanced,
@@ -22,7 +24,9 @@ if TYPE_CHECKING:
 
 
 def _describe(result: "TournamentResult") -> str:
-    rows = {**result.ratings, "(the defenders' advantage)": result.defenders_advantage}
+    rows = dict(result.ratings)
+    if rows:
+        rows["(the defenders' advantage)"] = result.defenders_advantage
     lines = [f"{'Elo':>6}  {'95% interval':^16}  agent"]
     lines += [
         f"{e.value:+z6.0f}  {e.low:+z6.0f} to {e.high:+z6.0f}  {name}" for name, e in rows.items()
@@ -32,7 +36,8 @@ def _describe(result: "TournamentResult") -> str:
         scores = (match.as_side(side)["score"] for side in ("attackers", "defenders"))
         shown = " ".join("   -" if score is None else f"{score:.2f}" for score in scores)
         lines.append(f"{len(match.games):6}  {shown}  {match.first} against {match.second}")
-    return "\n".join(lines)
+    forfeits = sum((Counter(match.forfeits) for match in result.matches), Counter[str]())
+    return "\n".join(lines + describe_forfeits(forfeits))
 
 
 def tournament(
@@ -47,7 +52,7 @@ def tournament(
     changes: Changes = None,
     as_json: Json = False,
 ) -> None:
-    """Rate agents in a round robin, allowing for the advantage of one side."""
+    """Rate agents in a round robin, and measure the advantage of one side."""
     from training import play_tournament
     from training.arena.match import Interrupted
 

@@ -70,8 +70,10 @@ class MatchGame:
         return Side.DEFENDERS if self.number % 2 else Side.ATTACKERS
 
     @property
-    def score(self) -> float:
-        """The first agent's."""
+    def score(self) -> float | None:
+        """The first agent's. A forfeit says nothing of strength, and has none."""
+        if self.outcome.reason is Reason.FORFEIT:
+            return None
         return 0.5 if self.outcome.winner is None else float(self.outcome.winner is self.side)
 
 

@@ -13,10 +13,21 @@ from tafl_env.kernels.threats import count_roads, king_threat
 from tafl_env.rules.layouts import Grid, parse_board
 
 _ATTEMPTS = 20
+_MOST_FILLED = 0.8  # of the free squares; random attackers need 0.7 in murray-7
+
+
+def count_attackers(position: str) -> int:
+    return int((parse_board(position) == Piece.ATTACKER).sum())
+
+
+def handicap_range(rules: Rules) -> tuple[int, int]:
+    """The most attackers that can be taken off, as a negative number, and that can be added."""
+    spare = max(count_attackers(rules.layout) - rules.defenders_win_at - 1, 0)
+    return -spare, int(_MOST_FILLED * free_squares(parse_board(rules.layout), rules).sum())
 
 
 def level_limits(rules: Rules) -> tuple[int, int]:
-    """The lowest and highest handicap levels that make sense for a layout."""
+    """The lowest and highest levels that make sense for `handicapped_start`."""
     grid = parse_board(rules.layout)
     attackers, defenders = (int((grid == p).sum()) for p in (Piece.ATTACKER, Piece.DEFENDER))
     return -(attackers - rules.defenders_win_at) * 3 // 4, 2 * defenders + 4
@@ -46,6 +57,14 @@ def remove_soldiers(
 ) -> None:
     _put(grid, Piece.EMPTY, attackers, grid == Piece.ATTACKER, random)
     _put(grid, Piece.EMPTY, defenders, grid == Piece.DEFENDER, random)
+
+
+def handicapped_grid(rules: Rules, extra: int, random: np.random.Generator) -> Grid:
+    """The layout with `extra` more attackers on random free squares or, below 0, so many fewer."""
+    grid = parse_board(rules.layout).copy()
+    remove_soldiers(grid, max(-extra, 0), 0, random)
+    add_attackers(grid, rules, max(extra, 0), random)
+    return grid
 
 
 def is_open(position: Position, rules: Rules) -> bool:

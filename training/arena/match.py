@@ -17,6 +17,7 @@ from tafl_env.records import append_records
 from training.arena.balancing import rounds
 from training.arena.games import Dealer, MatchGame, MatchTask, Pairing, play_task
 from training.arena.results import MatchResult
+from training.stats.elo import Scores, counted
 from training.stats.sprt import BOUND, Sprt
 from training.workers.interrupts import Interrupts
 from training.workers.pool import Pool, WorkerError, open_pool
@@ -66,7 +67,7 @@ def interruptible(so_far: Callable[[], Any]) -> Iterator[Interrupts]:
 
 
 def match_games(
-    pool: Pool, pairing: Pairing, games: int, balanced: bool = False, known: Sequence[float] = ()
+    pool: Pool, pairing: Pairing, games: int, balanced: bool = False, known: Scores = ()
 ) -> Iterator[MatchGame]:
     """A match's games in order, after the first ones, whose scores are `known`."""
     dealer, scores = Dealer(pool), list(known)
@@ -113,8 +114,8 @@ def fill_match(
             bar.update()
             if not game.number % 2:
                 continue
-            if sprt:
-                sprt.add(game.score + result.games[-2].score)
+            if sprt and (pair := counted([result.games[-2].score, game.score])):
+                sprt.add(sum(score for _, score in pair))
             if not bar.disable and time.monotonic() >= show_at:
                 bar.set_postfix_str(_status(result))
                 show_at = time.monotonic() + len(result.games) / 1000  # it reads every game

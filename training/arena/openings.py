@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from agents.alphabeta.agent import AlphaBeta
-from tafl_env import Game, Move, Piece, Rules, engine
-from tafl_env.rules.layouts import parse_board, write_position
-from training.arena.handicap import add_attackers, free_squares, remove_soldiers
+from tafl_env import Game, Move, Rules, engine
+from tafl_env.rules.layouts import write_position
+from training.arena.handicap import handicapped_grid
 
 OPENING_PLIES = 4
 OPENING_NOISE = 20.0
@@ -19,7 +19,6 @@ _CHECK_NODES = 20_000
 _TOLERANCE = 0.15  # in values from -1 to 1; an attacker is worth about 0.25
 _CANDIDATES = 3  # for a start with a handicap, each with a share of those nodes
 _QUICK_SHARE = 15  # for the starts of a calibration, whose games are quick too
-_MOST_FILLED = 0.8  # of the free squares; random attackers need 0.7 in murray-7
 
 
 @dataclass(frozen=True)
@@ -76,13 +75,6 @@ def opening(rules: Rules, seed: int, number: int) -> Start:
     return Start(None, tuple(best))
 
 
-def handicap_range(rules: Rules) -> tuple[int, int]:
-    """The most attackers that can be taken off, as a negative number, and that can be added."""
-    grid = parse_board(rules.layout)
-    spare = max(int((grid == Piece.ATTACKER).sum()) - rules.defenders_win_at - 1, 0)
-    return -spare, int(_MOST_FILLED * free_squares(grid, rules).sum())
-
-
 @lru_cache(maxsize=4096)
 def handicapped_opening(
     rules: Rules, seed: int, number: int, level: float, quick: bool = False
@@ -97,9 +89,8 @@ def handicapped_opening(
     undecided: list[tuple[float, Start]] = []
     fallback = Start(None, ())
     for _ in range(_ATTEMPTS):
-        grid, extra = parse_board(rules.layout).copy(), math.floor(level + random.random())
-        remove_soldiers(grid, max(-extra, 0), 0, random)
-        add_attackers(grid, rules, max(extra, 0), random)
+        extra = math.floor(level + random.random())
+        grid = handicapped_grid(rules, extra, random)
         position = write_position(grid) if extra else None
         if (game := Game(rules, position)).outcome:
             continue

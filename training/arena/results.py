@@ -1,31 +1,31 @@
 """A match's result: its figures, and its games as records."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from agents.tactics.weights import CLASSIC_VERSION
-from tafl_env import GameRecord, Piece, Rules, Side
-from tafl_env.rules.layouts import parse_board
+from tafl_env import GameRecord, Rules, Side
 from training.arena.games import MatchGame
-from training.stats.intervals import elo_estimate, score_interval
+from training.arena.handicap import count_attackers
+from training.stats.elo import counted, lead
+from training.stats.intervals import known, score_interval
 from training.stats.sprt import Sprt
 
 
-def _interval(games: Iterable[MatchGame]) -> tuple[float, float]:
-    return score_interval((game.number // 2, game.score) for game in games)
-
-
-def _attackers(position: str) -> int:
-    return int((parse_board(position) == Piece.ATTACKER).sum())
+def _mean(games: Sequence[tuple[int, float]]) -> float:
+    return fmean(score for _, score in games) if games else math.nan
 
 
 @dataclass(frozen=True)
 class MatchResult:
-    """Scores are the first agent's. A draw, or a game cut off by the ply limit, counts half."""
+    """Scores are the first agent's. A draw, or a game cut off by the ply limit, counts half.
+
+    A pair of games with a forfeit counts in no score. Where no game counts, a figure is NaN.
+    """
 
     rules: Rules
     first: str
@@ -36,53 +36,66 @@ class MatchResult:
     sprt: Sprt | None = None
 
     @property
+    def scores(self) -> list[float | None]:
+        """One for each game, and None for a forfeit."""
+        return [game.score for game in self.games]
+
+    @property
     def score(self) -> float:
-        return float(np.mean([game.score for game in self.games]))
+        return _mean(counted(self.scores))
 
     @property
     def interval(self) -> tuple[float, float]:
         """A 95% interval that allows for the two games of a pair sharing their opening."""
-        return _interval(self.games)
+        return score_interval(counted(self.scores))
 
     @property
     def elo(self) -> float:
         """How much stronger the first agent is."""
-        return elo_estimate(self.score, self.interval, len(self.games)).value
+        return lead(self.scores).value
 
     @property
     def elo_interval(self) -> tuple[float, float]:
         """An end at 1,200 or -1,200 means that these games set no bound there."""
-        estimate = elo_estimate(self.score, self.interval, len(self.games))
-        return estimate.low, estimate.high
+        return lead(self.scores).interval
 
     @property
     def attackers_score(self) -> float:
         """The score of whichever agent attacked."""
-        scores = [g.score if g.side is Side.ATTACKERS else 1 - g.score for g in self.games]
-        return float(np.mean(scores))
+        attacking, defending = map(self.counted_as, (Side.ATTACKERS, Side.DEFENDERS))
+        return _mean(attacking + [(pair, 1 - score) for pair, score in defending])
 
     @property
     def handicap(self) -> float:
         """The mean number of attackers that the starts had more than the variant's own."""
         layout = self.rules.layout
         starts = Counter(game.position or layout for game in self.games)
-        total = sum(count * _attackers(position) for position, count in starts.items())
-        return total / len(self.games) - _attackers(layout)
+        total = sum(count * count_attackers(position) for position, count in starts.items())
+        return total / len(self.games) - count_attackers(layout)
+
+    @property
+    def forfeits(self) -> dict[str, int]:
+        """The forfeited games, counted by their cause."""
+        return dict(Counter(game.note for game in self.games if game.score is None))
 
     @property
     def distinct_games(self) -> int:
         return len({(game.position, game.moves) for game in self.games})
 
+    def counted_as(self, side: Side) -> list[tuple[int, float]]:
+        """The pair and the score of each game that counts, of those on one side."""
+        return counted(self.scores)[side is Side.DEFENDERS :: 2]
+
     def as_side(self, side: Side | str) -> dict[str, Any]:
         """`wins`, `draws`, `losses`, `score` and `interval` over the games on one side."""
-        games = [game for game in self.games if game.side is Side(side)]
-        scores = [game.score for game in games]
+        games = self.counted_as(Side(side))
+        scores = [score for _, score in games]
         return {
             "wins": scores.count(1),
             "draws": scores.count(0.5),
             "losses": scores.count(0),
-            "score": float(np.mean(scores)) if scores else None,
-            "interval": list(_interval(games)),
+            "score": known(_mean(games)),
+            "interval": list(score_interval(games)),
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -93,26 +106,32 @@ class MatchResult:
             "classic_version": CLASSIC_VERSION,
             "seed": self.seed,
             "games": len(self.games),
-            "score": self.score,
+            "counted_games": len(counted(self.scores)),
+            "score": known(self.score),
             "interval": list(self.interval),
-            "elo": self.elo,
+            "elo": known(self.elo),
             "elo_interval": list(self.elo_interval),
             **({"sprt": self.sprt.to_dict()} if self.sprt else {}),
             "as_attackers": self.as_side(Side.ATTACKERS),
             "as_defenders": self.as_side(Side.DEFENDERS),
-            "attackers_score": self.attackers_score,
+            "attackers_score": known(self.attackers_score),
             "balanced": self.balanced,
             "handicap": self.handicap,
             "distinct_games": self.distinct_games,
             "truncated": sum(game.outcome.truncated for game in self.games),
-            "mean_plies": float(np.mean([len(game.moves) for game in self.games])),
+            "mean_plies": fmean(len(game.moves) for game in self.games),
             "endings": dict(Counter(str(game.outcome) for game in self.games).most_common()),
-            "forfeits": dict(Counter(game.note for game in self.games if game.note)),
+            "forfeits": self.forfeits,
         }
 
     def record(self, game: MatchGame) -> GameRecord:
         names = {game.side.value: self.first, game.side.opponent.value: self.second}
-        tags = {"event": "tafl match", "round": str(game.number + 1), **names}
+        tags = {
+            "event": "tafl match",
+            "round": str(game.number + 1),
+            "seed": str(self.seed),
+            **names,
+        }
         if game.note:
             tags["termination"] = game.note
         moves = list(game.moves)

@@ -1,4 +1,4 @@
-"""Round-robin tournaments, rated by a Bradley-Terry model with an advantage for one side."""
+"""Round-robin tournaments, rated by one fit to all their matches."""
 
 import itertools
 import os
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agents.specs import parse_spec
 from agents.tactics.weights import CLASSIC_VERSION
@@ -15,7 +14,8 @@ from tafl_env import InputError, Rules, Side
 from training.arena.games import Pairing
 from training.arena.match import check_games, fill_match, interruptible, open_record_file
 from training.arena.results import MatchResult
-from training.stats.intervals import ELO_PER_LOGIT, Estimate
+from training.stats.elo import ELO_PER_LOGIT, fit_ratings, lead
+from training.stats.intervals import Estimate
 from training.stats.logistic import fit_logistic
 from training.workers.pool import open_pool
 
@@ -24,7 +24,7 @@ MAX_ENTRANTS = 64
 
 @dataclass(frozen=True)
 class TournamentResult:
-    """Ratings are in Elo, and their mean is 0."""
+    """Ratings are in Elo, and their mean is 0. An agent with no game that counts has none."""
 
     ratings: dict[str, Estimate]  # by spec, best first
     defenders_advantage: Estimate
@@ -44,40 +44,30 @@ class TournamentResult:
         }
 
 
-def fit_ratings(
-    entrants: int, seats: NDArray[np.int64], scores: NDArray[np.float64], groups: NDArray[np.int64]
-) -> tuple[list[Estimate], Estimate]:
-    """Each entrant's rating, and the defenders' advantage.
-
-    A game has `seats` (its attackers and its defenders), the defenders' score, and a group of
-    related games.
-    """
-    players = np.eye(entrants)
-    design = np.column_stack([players[seats[:, 1]] - players[seats[:, 0]], np.ones(len(seats))])
-    fit = fit_logistic(design, scores, groups)
-    centred = np.column_stack([players - 1 / entrants, np.zeros(entrants)])
-    *ratings, advantage = (
-        fit.estimate(ELO_PER_LOGIT * weights) for weights in [*centred, np.eye(entrants + 1)[-1]]
-    )
-    return ratings, advantage
+def defenders_advantage(matches: Sequence[MatchResult]) -> Estimate:
+    """The defenders' lead between equal agents, from a logistic fit with a term for each agent."""
+    agents = list(dict.fromkeys(name for match in matches for name in (match.first, match.second)))
+    *units, defending = np.eye(len(agents) + 1)
+    unit = dict(zip(agents, units, strict=True))
+    rows = [
+        (unit[match.first] - unit[match.second] + sign * defending, score, f"{index} {pair}")
+        for index, match in enumerate(matches)
+        for side, sign in ((Side.ATTACKERS, -1), (Side.DEFENDERS, 1))
+        for pair, score in match.counted_as(side)
+    ]
+    if not rows:
+        return lead([])
+    design, scores, groups = map(np.array, zip(*rows, strict=True))
+    return fit_logistic(design, scores, groups).estimate(ELO_PER_LOGIT * defending)
 
 
 def _rate(matches: Sequence[MatchResult]) -> TournamentResult | None:
     """Rate the agents that have played."""
     if not (matches := [match for match in matches if match.games]):
         return None
-    agents = list(dict.fromkeys(name for match in matches for name in (match.first, match.second)))
-    seats, scores, groups = [], [], []
-    for index, match in enumerate(matches):
-        pair = agents.index(match.first), agents.index(match.second)
-        for game in match.games:
-            defends = game.side is Side.DEFENDERS
-            seats.append(pair[::-1] if defends else pair)
-            scores.append(game.score if defends else 1 - game.score)
-            groups.append(game.number // 2 * len(matches) + index)
-    ratings, advantage = fit_ratings(len(agents), *map(np.array, (seats, scores, groups)))
-    ranked = sorted(zip(agents, ratings, strict=True), key=lambda entry: -entry[1].value)
-    return TournamentResult(dict(ranked), advantage, matches)
+    ratings = fit_ratings({(match.first, match.second): match.scores for match in matches})
+    ranked = sorted(ratings.items(), key=lambda entry: -entry[1].value)
+    return TournamentResult(dict(ranked), defenders_advantage(matches), matches)
 
 
 def play_tournament(

@@ -21,8 +21,17 @@ class Estimate:
     low: float
     high: float
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.low, self.high
+
     def to_dict(self, name: str) -> dict[str, Any]:
-        return {name: self.value, "interval": [self.low, self.high]}
+        return {name: known(self.value), "interval": [self.low, self.high]}
+
+
+def known(figure: float) -> float | None:
+    """For JSON, which has no NaN."""
+    return None if math.isnan(figure) else figure
 
 
 def score_error(scores: Iterable[tuple[Hashable, float]]) -> tuple[float, float]:

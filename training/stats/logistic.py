@@ -50,15 +50,17 @@ def fit_logistic(
     scores: NDArray[np.float64],
     groups: NDArray[Any],
     games: NDArray[Any] | int = 1,
+    offsets: NDArray[Any] | float = 0.0,
+    prior_logits: float = _PRIOR_LOGITS,
 ) -> LogisticFit:
-    """Fit `expected score = sigmoid(design @ coefficients)`. A draw is a score of one half.
+    """Fit `expected score = sigmoid(design @ coefficients + offsets)`. A draw is one half.
 
     A row's score is the mean of so many `games`.
     """
     coefficients = np.zeros(design.shape[1])
-    prior = np.eye(len(coefficients)) / _PRIOR_LOGITS**2
+    prior = np.eye(len(coefficients)) / prior_logits**2
     for _ in range(_NEWTON_STEPS):
-        expected = (1 + np.tanh(design @ coefficients / 2)) / 2
+        expected = (1 + np.tanh((design @ coefficients + offsets) / 2)) / 2
         plain = np.linalg.inv((design.T * (games * expected * (1 - expected))) @ design + prior)
         step = plain @ (design.T @ (games * (scores - expected)) - prior @ coefficients)
         longest = np.abs(design @ step).max()

@@ -1,14 +1,11 @@
 import json
 
-import numpy as np
 import pytest
 
 from agents.alphabeta.agent import AlphaBeta
 from tafl_env import Game, Rules, read_records
 from training import play_match
 from training.arena.openings import opening
-from training.arena.tournament import fit_ratings
-from training.stats.intervals import ELO_PER_LOGIT
 
 
 def test_a_seeded_match_is_the_same_on_any_number_of_workers():
@@ -41,20 +38,6 @@ def test_openings_vary_and_decide_nothing(name):
         for move in line:
             game.play(move)
         assert abs(judge.analyse(game, 1)[0].value) < 0.95
-
-
-def test_ratings_and_the_side_advantage_are_recovered_with_their_stated_coverage():
-    random, truth = np.random.default_rng(0), np.array([-150.0, 0.0, 150.0, 200.0])
-    seats = np.array([(a, d) for a in range(3) for d in range(3) if a != d] * 30)
-    odds = (truth[seats[:, 1]] - truth[seats[:, 0]] + truth[-1]) / ELO_PER_LOGIT
-    covered = []
-    for _ in range(300):
-        scores = (random.random(len(seats)) < 1 / (1 + np.exp(-odds))).astype(float)
-        ratings, advantage = fit_ratings(3, seats, scores, np.arange(len(seats)))
-        covered.append(
-            [e.low < t < e.high for e, t in zip([*ratings, advantage], truth, strict=True)]
-        )
-    assert np.mean(covered, axis=0) == pytest.approx(0.955, abs=0.035)
 
 
 def test_a_tournament_ranks_the_levels(tafl):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq, minimize
 
-from training.stats.intervals import elo_estimate, expected_score, score_interval
+from training.stats.elo import expected_score, lead
 from training.stats.sprt import ERROR_RATE, Sprt
 
 POINTS = np.arange(5) / 2
@@ -70,7 +70,7 @@ def test_the_elo_interval_holds_the_truth(shape):
     random, chances, held = np.random.default_rng(1), pair_chances(shape, 60), 0
     for _ in range(300):
         scores = random.choice(POINTS / 2, 50, p=chances)
-        estimate = elo_estimate(scores.mean(), score_interval(enumerate(scores.tolist())), 100)
+        estimate = lead(scores.repeat(2).tolist())
         held += estimate.low <= 60 <= estimate.high
     assert held / 300 >= 0.925
 
