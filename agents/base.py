@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from tafl_env import Game, IllegalMoveError, InputError, Move, Rules
 
+_MOVES_TO_GO = 30
+_MOST_OF_CLOCK = 0.5
+
 
 class AgentError(InputError):
     """An agent's spec or model is wrong, or the agent misbehaved."""
@@ -24,6 +27,12 @@ class Candidate:
     visits: int | None = None  # the simulations that a tree search gave the move
 
 
+def share_of_clock(remaining: float, increment: float, moves_to_go: int | None) -> float:
+    """The seconds for one move. It never takes more than half of what is left."""
+    even = remaining / min(moves_to_go or _MOVES_TO_GO, _MOVES_TO_GO) + increment
+    return max(min(even, _MOST_OF_CLOCK * remaining), 0.001)
+
+
 class Agent(ABC):
     """A player for one variant. It serves one thread at a time; only `stop` may cross threads."""
 
@@ -34,6 +43,20 @@ class Agent(ABC):
     @abstractmethod
     def choose(self, game: Game) -> Move:
         """A legal move. The game is left unchanged."""
+
+    def choose_on_clock(
+        self, game: Game, remaining: float, increment: float = 0.0, moves_to_go: int | None = None
+    ) -> Move:
+        """A move for a side with `remaining` seconds, which gains `increment` after each move.
+
+        The clock is filled again after `moves_to_go`. The agent's own limits still hold.
+        """
+        own, share = self.seconds, share_of_clock(remaining, increment, moves_to_go)
+        self.seconds = min(own or share, share)
+        try:
+            return self.choose(game)
+        finally:
+            self.seconds = own
 
     def analyse(self, game: Game, count: int = 3) -> list[Candidate]:
         """Up to `count` of the best moves, best first; none if the agent has no opinion."""

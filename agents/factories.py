@@ -1,30 +1,81 @@
 """Users' own code, which a spec or a recipe names as `MODULE:FACTORY`. Nothing else imports any."""
 
-import importlib
+import ast
+import hashlib
+import importlib.util
 import os
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from agents.base import AgentError
+from agents.sources import file_digest, files_read_by, source_files
 from tafl_env.inputs.settings import shorten
 
 _NOT_THE_USERS = ("<", str(Path(__file__).parent), *map(sysconfig.get_path, ("stdlib", "purelib")))
+_NO_LITERAL = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
+# For each module that a target has named: the digests of its files, as this process runs them.
+_loaded: dict[str, dict[str, str]] = {}
 
 
-def split_target(target: str, prefix: str = "python:") -> tuple[str, str]:
-    """The module's name and the factory's. `prefix` is what the user wrote before them."""
-    module, _, name = (part.strip() for part in target.partition(":"))
+def read_target(target: str, prefix: str = "python:") -> tuple[str, str, dict[str, Any]]:
+    """The module, the factory and the arguments in `MODULE:FACTORY` or `MODULE:FACTORY(KEY=X)`.
+
+    `prefix` is what the user wrote before them.
+    """
+    module, _, call = (part.strip() for part in target.partition(":"))
+    name, bracket, _ = (part.strip() for part in call.partition("("))
     if not (name.isidentifier() and all(part.isidentifier() for part in module.split("."))):
         raise AgentError(
             f"write {prefix}MODULE:FACTORY, as in {prefix}my_file:make for the function make in"
             f" my_file.py, and not {shorten(prefix + target)}"
         )
-    return module, name
+    if not bracket:
+        return module, name, {}
+    with suppress(*_NO_LITERAL):
+        node = ast.parse(call, mode="eval").body
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.args:
+            arguments = {k.arg: _literal(k.value) for k in node.keywords if k.arg}
+            if len(arguments) == len(node.keywords):
+                return module, name, arguments
+    raise AgentError(
+        f"cannot read the arguments in {shorten(call)}; give each once, by name, with a plain"
+        f" value, as in {name}(width=64, path='my weights.pt')"
+    )
+
+
+def _literal(node: ast.expr) -> Any:
+    if isinstance(node, ast.Name):  # a word needs no quotes, which a shell would take away
+        return {"true": True, "false": False}.get(node.id, node.id)
+    return ast.literal_eval(node)
+
+
+def read_argument(text: str) -> Any:
+    """A Python literal, or else the text itself."""
+    with suppress(*_NO_LITERAL):
+        return _literal(ast.parse(text.strip(), mode="eval").body)
+    return text.strip()
+
+
+def with_arguments(target: str, arguments: Mapping[str, Any], prefix: str = "python:") -> str:
+    """`target` in its one spelling, with `arguments` laid over its own."""
+    module, name, own = read_target(target, prefix)
+    words = ", ".join(f"{key}={value!r}" for key, value in sorted({**own, **arguments}.items()))
+    whole = f"{module}:{name}({words})" if words else f"{module}:{name}"
+    read_target(whole, prefix)
+    return whole
+
+
+def split_target(target: str, prefix: str = "python:") -> tuple[str, str]:
+    """The module's name, and the factory's with its arguments."""
+    module, _, call = with_arguments(target, {}, prefix).partition(":")
+    return module, call
 
 
 def _describe(error: Exception) -> str:
@@ -46,11 +97,57 @@ def blaming(what: str, cure: str) -> Iterator[None]:
         raise AgentError(f"{what}: {_describe(error)}. {cure}") from error
 
 
-def find_factory(target: str, prefix: str = "python:") -> Callable[..., Any]:
-    """The function that `MODULE:FACTORY` names. The module may lie in the current folder."""
-    module, name = split_target(target, prefix)
+def _files_of(module: str) -> dict[str, Path]:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
+    importlib.invalidate_caches()
+    return source_files(module)
+
+
+def _digest(digests: Mapping[str, str]) -> str:
+    return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()[:32]
+
+
+def _unload(name: str, path: Path) -> None:
+    package, _, last = name.rpartition(".")
+    if sys.modules.pop(name, None) and package in sys.modules:
+        vars(sys.modules[package]).pop(last, None)
+    with suppress(OSError):  # Python's cache misses an edit within the same second
+        os.remove(importlib.util.cache_from_source(str(path)))
+
+
+def load_code(target: str, wanted: str | None = None) -> str:
+    """Make the next `find_factory` run the user's files as they are now, and return their digest.
+
+    With `wanted`, a digest from another process, it runs that very code or fails.
+    """
+    module = read_target(target)[0]
+    if module in _loaded and (module == "__main__" or _digest(_loaded[module]) == wanted):
+        return _digest(_loaded[module])
+    if not (files := _files_of(module)):  # typed at a prompt, so nothing stored is known to match
+        return wanted or uuid.uuid4().hex
+    now = {name: file_digest(path) for name, path in files.items()}
+    if wanted and _digest(now) != wanted:
+        raise AgentError(f"the source of {module} was changed while in use; run the command again")
+    edited = any(now.get(k, v) != v for known in _loaded.values() for k, v in known.items())
+    if edited and _loaded.get(module) != now and module != "__main__":
+        for name, path in files.items():
+            _unload(name, path)
+    _loaded[module] = now
+    return _digest(now)
+
+
+def data_of(target: str) -> list[str]:
+    """Digests of the weights and settings that the user's source or the arguments name."""
+    module, call = split_target(target)
+    return files_read_by(_files_of(module).values(), call)
+
+
+def find_factory(target: str, prefix: str = "python:") -> Callable[..., Any]:
+    """The function that `target` names, with its arguments. It may lie in the current folder."""
+    module, name, arguments = read_target(target, prefix)
+    if module not in _loaded:
+        load_code(target)
     cure = (
         "MODULE is a Python file's name without .py, in the current folder or on PYTHONPATH, that"
         " imports without an error"
@@ -60,4 +157,4 @@ def find_factory(target: str, prefix: str = "python:") -> Callable[..., Any]:
     if not callable(factory):
         hint = "; workers cannot see __main__, so name the file" * (module == "__main__")
         raise AgentError(f"the module {module} has no function {name}{hint}")
-    return factory  # type: ignore[no-any-return, unused-ignore]
+    return partial(factory, **arguments)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from agents.base import Agent, AgentError
-from agents.factories import find_factory
+from agents.factories import blaming, find_factory
 from tafl_env import Game, InputError, Move, Rules, engine
 
 
@@ -48,6 +48,11 @@ class PythonAgent(Agent):
         if callable(getattr(self._player, "reset", None)):
             self._player.reset(seed)
             return
-        self._player = find_factory(self._target)(self.rules, seed)
+        factory, cure = (
+            find_factory(self._target),
+            "FACTORY(rules, seed) takes the spec's arguments",
+        )
+        with blaming(f"python:{self._target} cannot be made", cure):
+            self._player = factory(self.rules, seed)
         if not callable(getattr(self._player, "choose", None)):
             raise AgentError(f"python:{self._target} returned no object with choose(game)")

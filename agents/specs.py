@@ -1,52 +1,35 @@
 """Agent specs: the strings that name an agent everywhere."""
 
-import re
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agents.alphabeta.agent import AlphaBeta, Easy
-from agents.alphabeta.helpers import MAX_THREADS
-from agents.alphabeta.kernels.state import MAX_DEPTH
-from agents.alphabeta.levels import LEVELS, Careless
+from agents.alphabeta.levels import LEVELS
 from agents.base import Agent, AgentError
-from agents.factories import find_factory
-from agents.mcts.agent import MAX_BATCH, MAX_NODES, Mcts
-from agents.models import Model, checksum, find_model
+from agents.factories import load_code, with_arguments
+from agents.models import Model, find_model
+from agents.models.identity import code_identity, model_identity
 from agents.networks.families import family_of
 from agents.networks.planes.evaluators import first_positions, load_evaluator
-from agents.protocols.outside import HOST_OPTIONS, HOSTS, TEXT_OPTIONS, host_options
-from agents.search.constants import CONSTANTS, read_constant
-from agents.simple import PythonAgent, RandomAgent
-from tafl_env import Game, Rules
-from tafl_env.inputs.settings import shorten, suggestion
+from agents.registry import CARELESS, CLASSIC, KINDS, search_of, searches
+from agents.search.kind import Kind, Options
+from agents.spelling import TRAINED, names_code, read_spec, readers_of, without_folders
+from tafl_env import Rules
 
-DEFAULT_SECONDS = 1.0
+__all__ = [
+    "SEED_MASK",
+    "Spec",
+    "load_agent",
+    "model_spec",
+    "names_code",
+    "parse_spec",
+    "read_spec",
+    "shipped_for_all",
+    "without_folders",
+]
+
 SEED_MASK = 2**63 - 1
-# A comma starts a new option only before KEY=, so a path may hold commas.
-_NEXT_OPTION = re.compile(r",(?=\s*\w+\s*=|\s*$)")
-MAX_SPEC_LENGTH = 4096
-_SEARCH_OF = {name: search for search, names in CONSTANTS.items() for name in names}
-_OPTIONS = {
-    "random": (),
-    "easy": (),
-    "normal": (),
-    "hard": (),
-    "level": (),
-    "alphabeta": ("model", "depth", "nodes", "time", "threads", *CONSTANTS["alphabeta"]),
-    "mcts": ("model", "network", "evaluator", "sims", "time", "batch", *CONSTANTS["mcts"]),
-    "trained": ("model", "network", "time", "depth", "nodes", "sims", "threads", *_SEARCH_OF),
-    "python": (),
-    **HOST_OPTIONS,
-}
-# Each limit's type and highest value.
-LIMITS: dict[str, tuple[type, float]] = {
-    "depth": (int, MAX_DEPTH),
-    "nodes": (int, 10**12),
-    "sims": (int, MAX_NODES),
-    "time": (float, 86_400),
-}
-_NUMBERS = LIMITS | {"batch": (int, MAX_BATCH), "threads": (int, MAX_THREADS)}
-_TEXTS = ("model", "network", "evaluator", *TEXT_OPTIONS)
+SHIPPED = "shipped"
 
 
 @dataclass(frozen=True)
@@ -54,160 +37,176 @@ class Spec:
     """A checked spec with its model loaded, so that a worker can build it without any file."""
 
     text: str
-    kind: str  # "random", "easy", "careless", "alphabeta", "mcts", "python", or a protocol's
-    options: dict[str, Any] = field(default_factory=dict)
+    kind: str  # its name in the registry
+    options: Options = field(default_factory=dict)  # as that kind's agent takes them
+    code: dict[str, Any] | None = None  # the identity of the user's code, when the spec was read
+    draw_given: bool = False  # whether its text has `draw=`
+
+    @property
+    def entry(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
+    def model(self) -> Model | None:
+        return self.options.get("model")
+
+    @property
+    def label(self) -> str:
+        """Its name in a saved game."""
+        return without_folders(self.text)
+
+    @property
+    def version(self) -> int:
+        return self.entry.version_of(self.options)
 
     @property
     def identity(self) -> dict[str, Any]:
         """All that decides its moves, as plain data: a model by its weights, not by its name."""
-        identity = {"kind": self.kind, **self.options}
-        if model := self.options.get("model"):
-            identity |= {"model": checksum(model.weights), "style": asdict(model.style)}
-        return identity
+        entry, options = self.entry, self.options
+        identity = {"kind": self.kind, **options, **entry.depends_on(options)}
+        identity = {key: value for key, value in identity.items() if key not in ("log", "device")}
+        if self.version > 1:
+            identity["version"] = self.version
+        if entry.constants and (self.model or "evaluator" in options):
+            usual = {name: constant.default for name, constant in entry.constants.items()}
+            identity["constants"] = usual | options.get("constants", {})
+        if self.model:
+            identity |= model_identity(self.model, self.code)
+        return identity | {"code": self.code} if self.code else identity
+
+    def with_even_draws(self) -> "Spec":
+        """It plays for a draw as for half a point, unless its text says otherwise."""
+        if self.draw_given or not self.model:
+            return self
+        return replace(self, options=self.options | {"model": _with_draw(self.model, 0.0)})
+
+    def on_device(self, device: str) -> "Spec":
+        """Torch runs its network there, unless its text says otherwise."""
+        if "device" not in self.entry.options:
+            return self
+        return replace(self, options={"device": device} | self.options)
+
+    def load_code(self) -> None:
+        """Make this process run the user's code as it was when the spec was read."""
+        if self.code:
+            load_code(self.code["target"], self.code["source"])
 
     def build(self, rules: Rules, seed: int) -> Agent:
-        kinds: dict[str, Any] = {
-            "random": RandomAgent,
-            "easy": Easy,
-            "careless": Careless,
-            "alphabeta": AlphaBeta,
-            "mcts": Mcts,
-            "python": PythonAgent,
-            **HOSTS,
-        }
-        agent: Agent = kinds[self.kind](rules, seed & SEED_MASK, **self.options)
-        return agent
+        self.load_code()
+        return self.entry.agent(rules, seed & SEED_MASK, **self.options)
 
     def warm_up(self, rules: Rules) -> None:
         """Compile what a match needs in this process, so that the workers do not each do it."""
-        AlphaBeta(rules, depth=1).choose(Game(rules))
-        if self.kind == "mcts":
-            brief: dict[str, Any] = self.options | {"sims": 1, "time": None}
-            Mcts(rules, **brief).choose(Game(rules))
+        CLASSIC.warm_up(rules, {})  # it judges the openings
+        self.load_code()
+        self.entry.warm_up(rules, self.options)
+
+
+def _with_draw(model: Model, value: float) -> Model:
+    return replace(model, style=replace(model.style, draw_value=value))
+
+
+def _code_of(options: Options) -> dict[str, Any] | None:
+    if target := options.get("target") or options.get("evaluator"):
+        return code_identity(target)
+    target = "model" in options and family_of(options["model"].family).target
+    return code_identity(target, with_data=False) if target else None
 
 
 def model_spec(text: str, model: Model, budget: int) -> Spec:
     """A model in the search that plays it best, with `budget` nodes or simulations a move."""
-    limit = "sims" if model.search == "mcts" else "nodes"
-    return Spec(text, model.search, {"model": model, limit: budget})
+    options = {"model": model, search_of(model.search).budget: budget}
+    return Spec(text, model.search, options, _code_of(options))
 
 
-def _read_limit(key: str, text: str) -> float:
-    kind, highest = _NUMBERS[key]
-    try:
-        value = float(text)
-    except ValueError:
-        value = 0
-    if not (0 < value <= highest and kind(value) == value):
-        whole = "a whole number" if kind is int else "a number of seconds"
-        raise AgentError(f"{key}={shorten(text)} should be {whole} above 0, up to {highest:,}")
-    return kind(value)  # type: ignore[no-any-return, unused-ignore]
+def shipped_for_all(rule_sets: Iterable[Rules]) -> str:
+    """The `shipped` of `parse_spec` under which one player plays all these rules."""
+    return SHIPPED if len({rules.fingerprint for rules in rule_sets}) < 2 else f"{SHIPPED}:general"
 
 
-def _read_options(name: str, text: str) -> dict[str, Any]:
-    options: dict[str, Any] = {}
-    for item in filter(str.strip, _NEXT_OPTION.split(text)):
-        key, equals, value = (part.strip() for part in item.partition("="))
-        key = key.lower()
-        if not _OPTIONS[name]:
-            raise AgentError(f"{name} takes no options; `alphabeta:` sets other limits")
-        if not equals or key not in _OPTIONS[name]:
-            hint = suggestion(key, (f"{option}=" for option in _OPTIONS[name]))
-            raise AgentError(f"{name} has no option {shorten(item)}; {hint}")
-        if key in options:
-            raise AgentError(f"{key}= is given twice")
-        if key in _SEARCH_OF:
-            options[key] = read_constant(_SEARCH_OF[key], key, value)
-        else:
-            options[key] = value if key in _TEXTS else _read_limit(key, value)
+def _with_network(options: Options, rules: Rules, needed: bool, shipped: str) -> Options:
+    """The options with their model loaded, or their evaluator's name in its one spelling."""
+    options = dict(options)
+    source, network = (
+        options.pop("model", SHIPPED if needed else None),
+        options.pop("network", None),
+    )
+    draw = options.pop("draw", None)
+    if "evaluator" in options:
+        options["evaluator"] = with_arguments(options["evaluator"], {}, "evaluator=")
+    elif source is not None:
+        model = find_model(shipped if source.lower() == SHIPPED else source, rules)
+        model = model.with_network(network)
+        model.check_rules(rules)
+        return options | {"model": model if draw is None else _with_draw(model, draw)}
+    if draw is not None or network is not None:
+        raise AgentError("draw= and network= go with a model; add model=, or use `trained:`")
     return options
 
 
-def _search_spec(text: str, name: str, options: dict[str, Any], rules: Rules) -> Spec:
-    source = options.get("model", None if name == "alphabeta" else "shipped")
-    if "evaluator" in options:
-        if options.keys() & {"model", "network"}:
-            raise AgentError("evaluator= takes the place of model= and network=; give one kind")
-        load_evaluator(options["evaluator"], rules)(first_positions(rules, 3))
-    elif source is not None:
-        model = find_model(source, rules).with_network(options.pop("network", None))
-        model.check_rules(rules)
-        family_of(model.family).check(rules, model)
-        options["model"] = model
-        if name == "trained":
-            name = "mcts" if "sims" in options else model.search
-            name = "alphabeta" if options.keys() & {"depth", "nodes", "threads"} else name
-        if name == "alphabeta" and "sims" in options:
-            raise AgentError(
-                "sims= is for MCTS, and depth=, nodes= and threads= for alpha-beta: give one kind"
-            )
-        if name == "alphabeta" and name not in family_of(model.family).searches:
-            raise AgentError(f"alpha-beta runs sparse models only; use mcts:model={source}")
-    for key in sorted(options.keys() & _SEARCH_OF.keys()):
-        if options.keys().isdisjoint({"model", "evaluator"}):
-            raise AgentError(f"the classic search is fixed; {key}= needs model=, or use `trained:`")
-        if _SEARCH_OF[key] != name:
-            raise AgentError(f"{key}= is a constant of {_SEARCH_OF[key]}, and this spec is {name}")
-        options.setdefault("constants", {})[key] = options.pop(key)
-    if not options.keys() & LIMITS.keys():
-        options["time"] = DEFAULT_SECONDS
-    return Spec(text, name, options)
+def _best_search(options: Options) -> Kind:
+    """The model's own search, unless the options belong to another."""
+    constants = {name for search in searches().values() for name in search.constants}
+    given = options.keys() - constants
+    for search in (search_of(options["model"].search), *searches().values()):
+        if given <= search.options.keys():
+            return search
+    takers = (
+        f"{search.name} takes {', '.join(sorted(given & search.options.keys() - {'model'}))}"
+        for search in searches().values()
+    )
+    raise AgentError(
+        f"these options are for different searches ({'; '.join(takers)}): give one kind"
+    )
 
 
-def _read_level(text: str) -> int:
-    number = {str(number): number for number in LEVELS}.get(text.strip().lstrip("0"))
-    if number is None:
-        raise AgentError(f"the levels are level:1 to level:{len(LEVELS)}, not {shorten(text)}")
-    return number
-
-
-def _level_spec(text: str, number: int, rules: Rules) -> Spec:
-    level = LEVELS[number]
-    if level.learned:
-        return _search_spec(text, "trained", {"nodes": level.nodes_on(rules.size)}, rules)
-    options = {"nodes": level.nodes, "carelessness": level.carelessness, "noise": level.noise}
-    return Spec(text, "careless", options)
-
-
-def read_spec(text: str) -> tuple[str, dict[str, Any]]:
-    """A spec's name and options, checked as far as they can be without a variant."""
-    if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH:
-        raise AgentError(
-            f"an agent spec is a string such as 'normal', of at most {MAX_SPEC_LENGTH} characters,"
-            f" not {shorten(text)}"
-        )
-    name, _, rest = text.strip().partition(":")
-    name = name.strip().lower()
-    if name not in _OPTIONS:
-        raise AgentError(f"no agent {shorten(text)}; {suggestion(name, _OPTIONS)}")
-    if name == "python":
-        find_factory(rest)
-        return name, {"target": rest}
-    if name == "level":
-        return name, {"number": _read_level(rest)}
-    if name in HOSTS:
-        path, *options = _NEXT_OPTION.split(rest)
-        if not path.strip():
-            raise AgentError(f"write an outside engine as {name}:PATH")
-        return name, {"path": path.strip(), **_read_options(name, ",".join(options))}
-    return name, _read_options(name, rest)
-
-
-def parse_spec(text: str, rules: Rules, defaults: dict[str, Any] | None = None) -> Spec:
-    """`defaults` stand in for options that the text leaves out."""
-    name, options = read_spec(text)
-    options = (defaults or {}) | options
-    if name == "python":
-        return Spec(text, name, options)
-    if name in HOSTS:
-        return Spec(text, name, host_options(name, options, rules, DEFAULT_SECONDS))
-    if name in ("random", "easy"):
-        return Spec(text, name)
-    if name == "level":
-        return _level_spec(text, options["number"], rules)
+def _expanded(name: str, options: Options, rules: Rules) -> tuple[str, Options]:
+    """What a shorthand stands for."""
     if name == "normal":
-        return Spec(text, "alphabeta", {"depth": 5 if rules.size <= 7 else 3})
-    return _search_spec(text, "alphabeta" if name == "hard" else name, options, rules)
+        return CLASSIC.name, {"depth": 5 if rules.size <= 7 else 3}
+    if name == "hard":
+        return CLASSIC.name, options
+    if name != "level":
+        return name, options
+    level = LEVELS[options["number"]]
+    if level.learned:
+        return TRAINED, {"nodes": level.nodes_on(rules.size)}
+    faults = {"carelessness": level.carelessness, "noise": level.noise}
+    return CARELESS.name, {"nodes": level.nodes, **faults}
+
+
+def parse_spec(
+    text: str, rules: Rules, defaults: Options | None = None, *, shipped: str = SHIPPED
+) -> Spec:
+    """`defaults` stand in for the options of its kind that the text leaves out.
+
+    `shipped` is the model that plays where the text names none, or just `shipped`.
+    """
+    name, given = read_spec(text)
+    kind = KINDS.get(name)
+    usable = {k: v for k, v in (defaults or {}).items() if not kind or k in readers_of(kind)}
+    name, options = _expanded(name, usable | given, rules)
+    if "evaluator" in options and options.keys() & {"model", "network"}:
+        raise AgentError("evaluator= takes the place of model= and network=; give one kind")
+    if name == TRAINED or "model" in KINDS[name].options:
+        needed = name == TRAINED or KINDS[name].needs_network
+        options = _with_network(options, rules, needed, shipped)
+    kind = _best_search(options) if name == TRAINED else KINDS[name]
+    code = _code_of(options)
+    if "evaluator" in options:
+        load_evaluator(options["evaluator"], rules)(first_positions(rules, 3))
+    if model := options.get("model"):
+        family = family_of(model.family)
+        family.check(rules, model)
+        if not kind.runs(family):
+            able = " or ".join(f"`{s.name}:`" for s in searches().values() if s.runs(family))
+            raise AgentError(f"{kind.name} runs {kind.networks} only; use {able}")
+    for key in sorted(given.keys() & options.keys() - kind.options.keys()):
+        if key in kind.constants:
+            options.setdefault("constants", {})[key] = options.pop(key)
+        for owner in (s for s in searches().values() if key in s.constants and key in options):
+            raise AgentError(f"{key}= is a constant of {owner.name}, and this spec is {kind.name}")
+    return Spec(text, kind.name, kind.prepare(options, rules), code, "draw" in given)
 
 
 def load_agent(spec: str, rules: Rules, seed: int = 0) -> Agent:

@@ -22,6 +22,7 @@ from tafl_env.core import decode_move
 from tafl_env.kernels.encoding import PLANES
 from tafl_env.kernels.state import MAX_MOVES, Position, new_record
 
+VERSION = 1  # raised whenever the same network and constants would play otherwise
 MAX_NODES = 2_000_000
 MAX_EDGES = 24_000_000
 MAX_BATCH = 256
@@ -44,12 +45,13 @@ class SearchTree:
         considered: int = 0,
         constants: Mapping[str, float] | None = None,
         draw_value: float = 0.0,
+        tactics: int = 1,
     ) -> None:
         self.state = state = new_record(tree.TREE)
         for name, value in constants_for("mcts", constants).items():
             state[name] = value
         state["simulations"], state["considered"], state["seed"] = simulations, considered, seed
-        state["draw_logit"] = math.atanh(draw_value)
+        state["draw_logit"], state["plain"] = math.atanh(draw_value), not tactics
         self.nodes = np.zeros(min(room + 4, MAX_NODES), tree.NODE)
         edges = min(len(self.nodes) * 2 * rules.size**2, MAX_EDGES)
         self.edges = np.zeros(edges + 4 * MAX_MOVES, tree.EDGE)
@@ -170,20 +172,25 @@ class Mcts(Agent):
         batch: int = _USUAL_BATCH,
         sims: int | None = None,
         time: float | None = None,
+        tactics: int = 1,
+        device: str = "auto",
         constants: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__(rules)
         self.seconds = time
-        self._model, self._batch = model or evaluator, batch
-        self._sims, self._constants = sims or MAX_NODES, constants
+        self._model, self._batch, self._tactics = model or evaluator, batch, tactics
+        self._sims, self._constants = min(sims or MAX_NODES, MAX_NODES), constants
+        self._device = device
         self._build(seed)
 
     def _build(self, seed: int) -> None:
         rules, model, sims = self.rules, self._model, self._sims
-        self._run = make_runner(model, rules, batch=self._batch)
+        self._run = make_runner(model, rules, self._device, self._batch)
         draw_value = model.style.draw_value if isinstance(model, Model) else 0.0
         room = _REUSE_ROOM * min(sims, int((self.seconds or 1e9) * _SIMULATIONS_PER_SECOND) + 100)
-        self._tree = SearchTree(rules, sims, room, seed, 0, self._constants, draw_value)
+        self._tree = SearchTree(
+            rules, sims, room, seed, 0, self._constants, draw_value, self._tactics
+        )
         self._root: tuple[Any, list[int]] | None = None  # the start, and the moves up to the root
 
     def __getstate__(self) -> tuple[dict[str, Any], int]:

@@ -60,17 +60,15 @@ def has_shipped_model(rules: Rules) -> bool:
     return bool(_shipped_for(rules))
 
 
-def nearest_shipped(rules: Rules, any_goal: bool = False) -> Path:
-    """Of the shipped models for this board and goal, the one whose rules differ least."""
+def nearest_shipped(rules: Rules) -> str:
+    """The source of the specialist for this board and goal whose rules differ least, if any."""
     own = rules.to_dict()
     distances = {
-        path: (head["rules"]["goal"] != rules.goal, len(differences(head["rules"], own)))
+        str(path): len(differences(head["rules"], own))
         for path, head in _headers(_specialists())
-        if head["size"] == rules.size and (any_goal or head["rules"]["goal"] == rules.goal)
+        if head["size"] == rules.size and head["rules"]["goal"] == rules.goal
     }
-    if not distances:
-        raise _none_shipped(f"the board and the goal of {rules.name}")
-    return min(distances, key=distances.__getitem__)
+    return min(distances, key=distances.__getitem__, default="shipped")
 
 
 def load_source(source: str, rules: Rules) -> Model:

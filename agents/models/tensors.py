@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,13 @@ def write_tensors(
     write_atomically(path, safetensors.numpy.save(tensors, metadata))
 
 
+def _foreign(path: Path) -> AgentError:
+    return AgentError(
+        f"{path} holds no tafl-rl model. If it is a plain state_dict, load it into your module and"
+        " write it with training.save_model(module, rules, path)"
+    )
+
+
 def read_tensors(
     path: Path, newest_format: int, header_only: bool = False
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
@@ -45,10 +53,16 @@ def read_tensors(
         raise AgentError(f"{path} is larger than the limit of {MAX_MODEL_BYTES:,} bytes")
     try:
         with safetensors.safe_open(path, "np") as file:
+            if _HEADER_KEY not in (file.metadata() or {}):
+                raise _foreign(path)
             header = dict(json.loads(file.metadata()[_HEADER_KEY]))
             names = [] if header_only else file.keys()
             tensors = {name: file.get_tensor(name) for name in names}
+    except AgentError:
+        raise
     except (safetensors.SafetensorError, OSError, ValueError, TypeError, KeyError) as error:
+        if zipfile.is_zipfile(path):  # as torch.save writes
+            raise _foreign(path) from None
         raise AgentError(f"{path} is damaged, or not a tafl-rl file: {error}") from None
     check_format(header.pop("format", None), newest_format, path)
     if header.pop("checksum", None) != checksum(tensors) and not header_only:

@@ -1,4 +1,4 @@
-"""The specs that name an outside program, one for each protocol."""
+"""The kinds of agent that are an outside program, one for each protocol."""
 
 from typing import Any
 
@@ -6,33 +6,46 @@ from agents.base import AgentError
 from agents.protocols.bologna_host import BolognaPlayer
 from agents.protocols.host import OutsideAgent
 from agents.protocols.opentafl_host import OpenTaflEngine
-from agents.protocols.programs import PROGRAM_OPTIONS, find_program
+from agents.protocols.programs import PROGRAM_OPTIONS, Program, find_program
 from agents.protocols.uci_host import UciEngine
+from agents.search.kind import DEFAULT_SECONDS, Kind, Options, Reader, seconds, whole, words
+from agents.sources import file_digest, named_files
 from tafl_env import Rules
 from tafl_env.inputs.settings import shorten
 
-HOSTS: dict[str, type[OutsideAgent]] = {
-    "engine": OpenTaflEngine,
-    "uci": UciEngine,
-    "bologna": BolognaPlayer,
-}
-HOST_OPTIONS = {
-    "engine": ("time", *PROGRAM_OPTIONS, "reserve"),
-    "uci": ("time", *PROGRAM_OPTIONS, "nodes"),
-    "bologna": ("time", *PROGRAM_OPTIONS),
-}
-TEXT_OPTIONS = (*PROGRAM_OPTIONS, "reserve")  # those that `host_options` reads
 _NODES_SECONDS = 60.0  # the time of an engine that is limited by nodes; it only catches a hang
 _LONGEST_RESERVE = 60
 
 
-def host_options(kind: str, options: dict[str, Any], rules: Rules, time: float) -> dict[str, Any]:
-    """A spec's options, checked, as its host takes them. `time` is the default."""
-    found = {"time": _NODES_SECONDS if "nodes" in options else time} | find_program(options)
-    if "reserve" in options:
-        text = options["reserve"]
-        if not (text.replace(".", "", 1).isdecimal() and float(text) <= _LONGEST_RESERVE):
-            raise AgentError(f"reserve={shorten(text)} should be 0 to {_LONGEST_RESERVE} seconds")
-        found["reserve"] = float(text)
-    HOSTS[kind].check_rules(rules)
-    return found
+def _reserve(key: str, text: str) -> float:
+    if not (text.replace(".", "", 1).isdecimal() and float(text) <= _LONGEST_RESERVE):
+        raise AgentError(f"{key}={shorten(text)} should be 0 to {_LONGEST_RESERVE} seconds")
+    return float(text)
+
+
+class Host(Kind):
+    """Its spec begins with the program's path."""
+
+    travels = False
+
+    def __init__(self, name: str, agent: type[OutsideAgent], **options: Reader) -> None:
+        super().__init__(name, agent, {"time": seconds, **dict.fromkeys(PROGRAM_OPTIONS, words)})
+        self.options, self._check_rules = {**self.options, **options}, agent.check_rules
+
+    def prepare(self, options: Options, rules: Rules) -> Options:
+        time = _NODES_SECONDS if "nodes" in options else DEFAULT_SECONDS
+        found = {"time": time} | find_program(options)
+        self._check_rules(rules)
+        return found
+
+    def depends_on(self, options: Options) -> dict[str, Any]:
+        path, args = options["path"], options.get("args", [])
+        folder = Program.at(path, args, options.get("dir"), None).folder or "."
+        return {"files": [file_digest(path), *named_files(args, [folder])]}
+
+
+HOSTS = (
+    Host("engine", OpenTaflEngine, reserve=_reserve),
+    Host("uci", UciEngine, nodes=whole(10**12)),
+    Host("bologna", BolognaPlayer),
+)

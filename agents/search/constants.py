@@ -20,6 +20,18 @@ class Constant:
     def whole(self) -> bool:
         return isinstance(self.default, int)
 
+    def read(self, name: str, value: float | str) -> float:
+        try:
+            number = float(value)
+        except ValueError:
+            number = float("nan")
+        if not self.low <= number <= self.high or (self.whole and number % 1):
+            raise AgentError(
+                f"{name}={shorten(value)} should be a {'whole ' * self.whole}number"
+                f" from {self.low} to {self.high}"
+            )
+        return int(number) if self.whole else number
+
 
 # By the kind of search. Margins are in score units, of which 400 make one logit of the value.
 CONSTANTS = {
@@ -96,17 +108,7 @@ def read_constant(search: str, name: str, value: float | str) -> float:
     known = CONSTANTS[search]
     if name not in known:
         raise AgentError(f"{search} has no constant {shorten(name)}; {suggestion(name, known)}")
-    constant = known[name]
-    try:
-        number = float(value)
-    except ValueError:
-        number = float("nan")
-    if not constant.low <= number <= constant.high or (constant.whole and number % 1):
-        raise AgentError(
-            f"{name}={shorten(value)} should be a {'whole ' * constant.whole}number"
-            f" from {constant.low} to {constant.high}"
-        )
-    return int(number) if constant.whole else number
+    return known[name].read(name, value)
 
 
 def constants_for(search: str, changes: Mapping[str, float] | None = None) -> dict[str, float]:

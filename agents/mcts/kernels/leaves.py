@@ -73,6 +73,9 @@ def run_sparse(
             list_leaf_moves(tree, position, tables)
             move_logits(network, position, tables, tree.found, tree.logits)
             expand(tree, nodes, edges)
+        elif need == NEEDS_VALUE and tree.plain:
+            value = centred(tree, tree.depth, network_logit(network, position, tables))
+            back_up(tree, nodes, edges, position, tables, value)
         elif need == NEEDS_VALUE:
             score = _leaf_score(tree, nodes, search, network, position, tables)
             score += at_root if tree.depth % 2 else -at_root

@@ -14,6 +14,7 @@ from agents.tactics.forcing import generate_candidates, generate_replies, is_thr
 from tafl_env.kernels.bits import next_uniform
 from tafl_env.kernels.board import file_of, rank_of, target_of
 from tafl_env.kernels.jit import inline, kernel
+from tafl_env.kernels.movegen import generate_moves
 from tafl_env.kernels.play import make_move, play_move, unmake_move
 from tafl_env.kernels.state import (
     ATTACKERS,
@@ -64,6 +65,7 @@ TREE = np.dtype(
         ("centring", "f8"),  # see `centred`
         ("leaf_plies", "i8"),  # how far a sparse network's leaves follow captures and threats
         ("leaf_margin", "i8"),  # see `agents.mcts.kernels.leaves`
+        ("plain", "i8"),  # without tactics: the rules only list the moves and end the game
         ("draw_logit", "f8"),  # for the attackers
         ("value_scale", "f8"),
         ("flattening", "f8"),  # the share of the priors' logits that a Gumbel root leaves out
@@ -253,6 +255,8 @@ def _prove_leaf(tree: Tree, node: Any, position: Position, tables: Tables) -> No
         node.proof = DRAWN if winner == NOBODY else WON if winner == position.turn else LOST
         logit = tree.draw_logit if position.turn == ATTACKERS else -tree.draw_logit
         node.drawn = centred(tree, tree.depth + 1, logit)
+    elif tree.plain:
+        return
     elif winning_move(position, tables) != NO_MOVE:
         node.proof, node.distance = WON, 1
     elif is_threatened(position, tables) and not generate_replies(position, tables, tree.found):
@@ -286,7 +290,7 @@ def back_up(
     proven = False
     for depth in range(tree.depth, -1, -1):
         node = nodes[tree.path[depth]]
-        if proven:
+        if proven and not tree.plain:
             _prove_parent(node, nodes, edges)
         proven = node.proof != UNPROVEN
         if proven:
@@ -330,6 +334,8 @@ def descend(tree: Tree, nodes: Nodes, edges: Edges, position: Position, tables: 
 @kernel
 def list_leaf_moves(tree: Tree, position: Position, tables: Tables) -> int:
     """Put in `tree.found` the moves that need `tree.logits` before `expand`."""
+    if tree.plain:
+        return generate_moves(position, tables, tree.found)
     return generate_candidates(position, tables, tree.found)
 
 

@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from agents import AgentError, load_agent, serving
+from agents import AgentError, load_agent
 from agents.protocols.opentafl_host import full_notation
 from agents.protocols.opentafl_server import OpenTaflServer, time_for_move
 from agents.serving import SpecSeats, serve_opentafl
@@ -49,12 +49,9 @@ def test_trained_takes_the_nearest_model_and_says_so():
     assert "other rules (brandubh)" in status and move.startswith("move ")
 
 
-def test_the_general_model_plays_our_own_rules_and_those_near_no_specialist(monkeypatch):
-    monkeypatch.setattr(serving, "has_shipped_model", lambda rules: True)
-    ashton = Rules.load("ashton")
-    assert "tablut" in serving._stand_in(ashton, ours=False)["model"]
-    assert not serving._stand_in(ashton, ours=True)
-    assert not serving._stand_in(Rules.load("corner-13"), ours=False)
+def test_the_general_model_plays_our_own_rules_and_does_not_warn(recwarn):
+    SpecSeats("trained:nodes=1")(Rules.load("ashton"))
+    assert not recwarn
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_a_forfeit_loses_the_game_and_the_match_goes_on(script):
     result = play_match(BRANDUBH, f"engine:{script('echo hello')}", "random", 2, workers=1)
     assert {game.outcome.reason for game in result.games} == {Reason.FORFEIT}
     forfeits = {"the engine my engine died; its output ended 'hello'": 2}
-    assert result.score == 0 and result.to_dict()["forfeits"] == forfeits
+    assert result.to_dict()["score"] is None and result.forfeits == forfeits
 
 
 @pytest.mark.parametrize(("kind", "variant"), [("engine", "brandubh"), ("uci", "copenhagen")])
