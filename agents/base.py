@@ -1,6 +1,7 @@
 """What every agent can do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from tafl_env import Game, IllegalMoveError, InputError, Move, Rules
@@ -14,7 +15,7 @@ class AgentError(InputError):
 
 
 class ForfeitError(AgentError):
-    """An outside program hung, died or moved illegally, and so loses the game."""
+    """An outside program hung, died or moved illegally, which ends the game."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,15 @@ class Agent(ABC):
             return self.choose(game)
         finally:
             self.seconds = own
+
+    def choose_among(self, game: Game, moves: Collection[Move]) -> Move:
+        """The best of some legal moves. This form takes the first of them in its analysis."""
+        liked = [found.move for found in self.analyse(game, len(game.legal_moves()))]
+        return next(move for move in (*(liked or [self.choose(game)]), *moves) if move in moves)
+
+    def expectation(self, game: Game) -> Candidate | None:
+        """What it thinks of the move that it has just chosen in `game`, if it says."""
+        return None
 
     def analyse(self, game: Game, count: int = 3) -> list[Candidate]:
         """Up to `count` of the best moves, best first; none if the agent has no opinion."""

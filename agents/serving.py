@@ -2,12 +2,13 @@
 
 import contextlib
 import dataclasses
+from collections.abc import Mapping
 from typing import BinaryIO, TextIO
 
 from agents.models import nearest_shipped
 from agents.protocols import bologna, uci
 from agents.protocols.bologna_player import BolognaResult, play_for_referee
-from agents.protocols.opentafl_server import LONGEST_SECONDS, OpenTaflServer
+from agents.protocols.opentafl_server import OpenTaflServer
 from agents.protocols.seat import Seat
 from agents.protocols.uci_server import UciServer
 from agents.registry import searches
@@ -20,6 +21,7 @@ from tafl_env.inputs.settings import shorten
 
 NAME = "tafl-rl"
 CONTEST_SECONDS = 60.0
+_SIZING_SECONDS = 30.0  # a search that goes by the host's clock gets the tables for such a move
 
 
 class SpecSeats:
@@ -35,16 +37,20 @@ class SpecSeats:
         # A search whose spec names no limit goes by the host's clock.
         self._paced = name in (TRAINED, *searches()) and limits.isdisjoint(options)
 
-    def __call__(self, rules: Rules, nodes: int | None = None) -> Seat:
-        defaults = {"time": LONGEST_SECONDS} if self._paced else {}  # which sizes its tables
+    def __call__(self, rules: Rules, limits: Mapping[str, int] = {}) -> Seat:
+        defaults = {"time": _SIZING_SECONDS} if self._paced else {}
         shipped = nearest_shipped(rules) if self._nearest else SHIPPED
         spec = parse_spec(self._text, rules, defaults, shipped=shipped)
-        if nodes and isinstance(spec.entry, Search):
-            limit = min(nodes, spec.options.get(spec.entry.budget, nodes))
-            spec = dataclasses.replace(spec, options=spec.options | {spec.entry.budget: limit})
+        search, options, heeded = spec.entry, dict(spec.options), []
+        if isinstance(search, Search):
+            for name, limit in limits.items():
+                if (key := search.budget if name == "nodes" else name) in search.limits:
+                    options[key] = min(limit, options.get(key, limit))
+                    heeded.append(name)
+        spec = dataclasses.replace(spec, options=options)
         spec.warm_up(rules)
-        agent = spec.build(rules, self._seed)
-        return Seat(agent, DEFAULT_SECONDS if self._paced else None, isinstance(spec.entry, Search))
+        pace = DEFAULT_SECONDS if self._paced else None
+        return Seat(spec.build(rules, self._seed), pace, isinstance(search, Search), heeded)
 
 
 def serve_opentafl(

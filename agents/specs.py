@@ -24,6 +24,7 @@ __all__ = [
     "names_code",
     "parse_spec",
     "read_spec",
+    "rules_for",
     "shipped_for_all",
     "without_folders",
 ]
@@ -122,6 +123,13 @@ def model_spec(text: str, model: Model, budget: int) -> Spec:
 def shipped_for_all(rule_sets: Iterable[Rules]) -> str:
     """The `shipped` of `parse_spec` under which one player plays all these rules."""
     return SHIPPED if len({rules.fingerprint for rules in rule_sets}) < 2 else f"{SHIPPED}:general"
+
+
+def rules_for(rules: Rules, specs: Iterable[Spec]) -> Rules:
+    """The rules that judge games between these players: none that one of them cannot know."""
+    for spec in specs:
+        rules = spec.entry.plays_by(rules, spec.options)
+    return rules
 
 
 def _with_network(options: Options, rules: Rules, needed: bool, shipped: str) -> Options:

@@ -2,13 +2,14 @@
 
 import copy
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.alphabeta.agent import AlphaBeta
+from agents.alphabeta.kernels.state import INFINITY
 from agents.base import Agent, Candidate
 from agents.mcts.kernels import leaf_batches, leaves, tree
 from agents.models import Model
@@ -17,8 +18,9 @@ from agents.networks.family import Predictor
 from agents.networks.planes.evaluators import load_evaluator
 from agents.search.clock import interrupt_after
 from agents.search.constants import constants_for
+from agents.search.judge import Judge
 from tafl_env import Game, Move, Rules, engine
-from tafl_env.core import decode_move
+from tafl_env.core import decode_move, encode_move
 from tafl_env.kernels.encoding import PLANES
 from tafl_env.kernels.state import MAX_MOVES, Position, new_record
 
@@ -71,6 +73,19 @@ class SearchTree:
         root = self.nodes[self.state["root"]]
         drift = abs(root["total"]) / root["visits"] * self.state["centring"]
         return bool(root["proof"] or drift < _STALE_VALUE)
+
+    def start_among(
+        self, value: float, codes: NDArray[np.int32], logits: NDArray[np.float32]
+    ) -> None:
+        """Start afresh from a root of this value that has these moves alone."""
+        self.clear()
+        order = np.argsort(-logits)
+        weights = np.exp(np.maximum(logits[order] - logits.max(), -20))
+        edges, root = self.edges[: len(codes)], self.nodes[self.state["root"]]
+        edges["move"], edges["child"], edges["prior"] = codes[order], 0, weights / weights.sum()
+        root["first_edge"], root["edge_count"], root["best_score"] = 0, len(codes), -INFINITY
+        root["visits"], root["total"] = 1, value
+        self.state["edge_count"], self.state["done"], self.state["centre"] = len(codes), 1, 0
 
     def line(self, edge: int) -> tuple[Move, ...]:
         """An edge's move, and below it the most visited ones. A proven win comes first."""
@@ -214,8 +229,24 @@ class Mcts(Agent):
         self._search(game)
         return decode_move(self._tree.best()[0])
 
+    def choose_among(self, game: Game, moves: Collection[Move]) -> Move:
+        self._check(game)
+        search, position, self._root = self._tree, engine.position_of(game), None
+        (root,) = Judge(self.rules, self._model, self._device)([position])
+        allowed = np.isin(root.codes, [encode_move(move) for move in moves])
+        search.start_among(root.value, root.codes[allowed], root.logits[allowed])
+        with interrupt_after(search.state, self.seconds):
+            self._run([search], [position])
+        return decode_move(search.best()[0])
+
     def analyse(self, game: Game, count: int = 3) -> list[Candidate]:
         self._search(game)
+        return self._candidates(count)
+
+    def expectation(self, game: Game) -> Candidate:
+        return self._candidates(1)[0]
+
+    def _candidates(self, count: int) -> list[Candidate]:
         search = self._tree
         search.best()
         first = int(search.nodes[search.state["root"]]["first_edge"])

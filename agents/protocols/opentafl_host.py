@@ -23,9 +23,17 @@ _ENDINGS = {"repetition", "repetition_count", "no_move", "defenders_win_at", "lo
 _FINISH_CODES = {None: 1, Side.ATTACKERS: 2, Side.DEFENDERS: 3}
 
 
+def as_opentafl_plays(rules: Rules) -> Rules:
+    """OpenTafl gives `tfr:w` and `tfr:l` each other's meaning. Engines must go by the program."""
+    swapped = {"mover-wins": "mover-loses", "mover-loses": "mover-wins"}.get(rules.repetition)
+    return rules.replace(repetition=swapped) if swapped else rules
+
+
 def rules_from(game: Game) -> str:
     """A rules string whose start is the game's present position."""
-    rules = dataclasses.replace(game.rules, layout=game.position, first=game.turn)
+    rules = dataclasses.replace(
+        as_opentafl_plays(game.rules), layout=game.position, first=game.turn
+    )
     if rules.corners.squares == (CORNERS,):
         # OpenTafl lets a piece stop only where it may also pass, and no move can pass a corner.
         corners = dataclasses.replace(rules.corners, may_pass=rules.corners.may_stop)

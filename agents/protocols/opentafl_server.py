@@ -9,30 +9,41 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO, TextIO
 
+from agents.protocols.opentafl_host import as_opentafl_plays
 from agents.protocols.process import read_lines
-from agents.protocols.seat import Seat, SeatMaker, arrive, play_on
+from agents.protocols.seat import (
+    MARGIN_SECONDS,
+    Clock,
+    Seat,
+    SeatMaker,
+    arrive,
+    play_on,
+    say,
+    with_margin,
+)
 from tafl_env import Game, InputError, Move, NotationError, Rules, Side
 from tafl_env.inputs.settings import shorten
 from tafl_env.rules.opentafl import parse_rules
 
-LONGEST_SECONDS = 30.0  # for a move, whatever the clock allows
-_MOVES_TO_GO = 30
-_MARGIN_SECONDS = 0.15  # kept in hand for the pipe and the host
 _CLOCK_WAIT_SECONDS = 0.02
-_LEAST_SHARE = 0.05  # of a move's time, which is kept however long loading took
+_LEAST_SHARE = 0.05  # of the time left, which is kept however long loading took
 _REFUSALS = ("1", "2", "3", "4")  # the codes of the errors that answer a move
 _CLOCK = re.compile(r"(-?\d{1,15})(\*?) +(-?\d{1,15})(\*?) +(\d{1,9}) +(\d{1,9}) +(\d{1,9})")
 
 
-def time_for_move(clock: str, side: Side) -> float:
-    """The seconds to spend, given the rest of a `clock` line."""
+def read_clock(clock: str, side: Side, spent: float = 0.0) -> tuple[float | None, Clock | None]:
+    """From the rest of a `clock` line: the seconds for this move in overtime, or else the clock.
+
+    An overtime period is there again at every move, so in main time it counts as an increment.
+    """
     if not (match := _CLOCK.fullmatch(clock)):
         raise NotationError(f"cannot read the clock {shorten(clock)}")
     own = list(Side).index(side)
     left, in_overtime = int(match[1 + 2 * own]) / 1000, match[2 + 2 * own]
-    period = int(match[5]) if int(match[6 + own]) else 0
-    seconds = left if in_overtime else left / _MOVES_TO_GO + period
-    return min(max(seconds - _MARGIN_SECONDS, seconds / 2, 0.001), LONGEST_SECONDS)
+    period = int(match[5]) if int(match[6 + own]) and not in_overtime else 0
+    left = with_margin(left + period)
+    left = max(left - spent, left * _LEAST_SHARE)
+    return (left, None) if in_overtime else (None, Clock(left, period))
 
 
 class OpenTaflServer:
@@ -87,7 +98,7 @@ class OpenTaflServer:
             command, _, rest = line.partition(" ")
             if command.lower() == "play":
                 now = time.monotonic()
-                self._asked_at = now - self._start_up * (now - began < _MARGIN_SECONDS)
+                self._asked_at = now - self._start_up * (now - began < MARGIN_SECONDS)
             self._lines.put(f"{command.lower()} {rest}")
             if command.lower() in ("finish", "goodbye") and (table := self._table):
                 table[0].agent.stop()
@@ -96,8 +107,7 @@ class OpenTaflServer:
         self._lines.put("goodbye")
 
     def _say(self, line: str) -> None:
-        self._output.write(" ".join(line.split()).encode("ascii", "replace").decode() + "\n")
-        self._output.flush()
+        say(self._output, line)
 
     def _seated(self) -> tuple[Seat, Game]:
         if not self._table:
@@ -119,10 +129,7 @@ class OpenTaflServer:
 
     def _rules(self, text: str) -> None:
         self._leave()
-        rules = Rules.from_dict(parse_rules(text))
-        if rules.repetition == "mover-wins":
-            # OpenTafl reads tfr:w against its own specification. Not repeating is safe either way.
-            rules = rules.replace(repetition="mover-loses")
+        rules = as_opentafl_plays(Rules.from_dict(parse_rules(text)))
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             self._table = self._make_seat(rules), Game(rules)
@@ -143,7 +150,7 @@ class OpenTaflServer:
             self._table, self._unconfirmed = (self._seat, before), None
 
     def _note_clock(self, text: str) -> None:
-        time_for_move(text, Side.ATTACKERS)
+        read_clock(text, Side.ATTACKERS)
         self._clock = text
 
     def _opponent_move(self, text: str) -> None:
@@ -165,11 +172,8 @@ class OpenTaflServer:
             with suppress(InputError):
                 self._note_clock(self._next_line.removeprefix("clock ").strip())
         game = play_on(arrive(self._game, self._game.position, side))
-        allowed = None
-        if self._clock:
-            allowed = time_for_move(self._clock, side)
-            allowed = max(allowed - (time.monotonic() - self._asked_at), allowed * _LEAST_SHARE)
-        self._seat.allow(allowed)
+        spent = time.monotonic() - self._asked_at
+        self._seat.allow(*read_clock(self._clock, side, spent) if self._clock else (None, None))
         move = self._seat.choose(game, self._refused.get(game.position, ()))
         self._table, self._unconfirmed = (self._seat, game.copy()), (game, move)
         self._game.play(move)

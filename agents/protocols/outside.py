@@ -15,6 +15,7 @@ from tafl_env.inputs.settings import shorten
 
 _NODES_SECONDS = 60.0  # the time of an engine that is limited by nodes; it only catches a hang
 _LONGEST_RESERVE = 60
+_QUIET_LIMIT = "quiet_limit"
 
 
 def _reserve(key: str, text: str) -> float:
@@ -23,19 +24,35 @@ def _reserve(key: str, text: str) -> float:
     return float(text)
 
 
+def _knows(key: str, text: str) -> str:
+    if text.lower() != _QUIET_LIMIT:
+        raise AgentError(f"{key}= takes only {_QUIET_LIMIT}, not {shorten(text)}")
+    return _QUIET_LIMIT
+
+
 class Host(Kind):
     """Its spec begins with the program's path."""
 
     travels = False
 
-    def __init__(self, name: str, agent: type[OutsideAgent], **options: Reader) -> None:
-        super().__init__(name, agent, {"time": seconds, **dict.fromkeys(PROGRAM_OPTIONS, words)})
-        self.options, self._check_rules = {**self.options, **options}, agent.check_rules
+    def __init__(self, name: str, host: type[OutsideAgent], **own: Reader) -> None:
+        shared = {"time": seconds, **dict.fromkeys(PROGRAM_OPTIONS, words), "knows": _knows}
+        super().__init__(name, self._agent, shared | own)
+        self._host = host
+
+    def _agent(self, rules: Rules, seed: int, knows: str = "", **options: Any) -> OutsideAgent:
+        return self._host(rules, seed, **options)
+
+    def plays_by(self, rules: Rules, options: Options) -> Rules:
+        """No protocol carries the quiet limit, which is our own addition to most variants."""
+        return (
+            rules if "knows" in options or not rules.quiet_limit else rules.replace(quiet_limit=0)
+        )
 
     def prepare(self, options: Options, rules: Rules) -> Options:
         time = _NODES_SECONDS if "nodes" in options else DEFAULT_SECONDS
         found = {"time": time} | find_program(options)
-        self._check_rules(rules)
+        self._host.check_rules(rules)
         return found
 
     def depends_on(self, options: Options) -> dict[str, Any]:

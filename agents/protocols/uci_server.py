@@ -1,33 +1,60 @@
 """`tafl engine --protocol uci`: one of our agents as a UCI engine, as TaflZero is one."""
 
 import math
+import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import BinaryIO, TextIO
 
+from agents.alphabeta.kernels.state import MAX_DEPTH
 from agents.base import Candidate
 from agents.protocols import uci
 from agents.protocols.process import read_lines
-from agents.protocols.seat import Seat, SeatMaker, play_on
-from tafl_env import Game, InputError, NotationError, Rules
+from agents.protocols.seat import Clock, Seat, SeatMaker, play_on, say, with_margin
+from agents.search.kind import DAY_SECONDS
+from tafl_env import Game, InputError, Move, NotationError, Rules, Side, engine
 from tafl_env.inputs.settings import shorten
 
 _MAX_LINES = 1000
 _MAX_COUNT = 10**12
-_DAY_SECONDS = 86_400
+_COLOURS = {Side.DEFENDERS: "w", Side.ATTACKERS: "b"}
+_NUMBERS = ("nodes", "depth", "movetime", "wtime", "btime", "winc", "binc", "movestogo")
+_ENDLESS = ("infinite", "ponder")
 _CENTIPAWNS = 400  # for each unit of atanh(value), which makes a soldier about 100
 _SUREST = 0.9999
 _STOP_INTERVAL = 0.005
 
 
-def _number_after(key: str, words: list[str], highest: int = _MAX_COUNT) -> int | None:
-    if key not in words:
-        return None
-    text = [*words, ""][words.index(key) + 1]
-    if not (text.isdecimal() and len(text) < 20 and int(text) <= highest):
+def _number(key: str, words: list[str], highest: int = _MAX_COUNT) -> int:
+    """A clock that has run out may be negative, and counts as 0."""
+    text = " ".join(words)
+    if not (re.fullmatch("-?[0-9]{1,19}", text) and int(text) <= highest):
         raise NotationError(f"{key} needs a whole number up to {highest}, not {shorten(text)}")
-    return max(int(text), 1)
+    return max(int(text), 0)
+
+
+def _read_go(words: list[str]) -> dict[str, list[str]]:
+    """The words after each of its keywords. Moves and numbers hold a digit, and keywords do not."""
+    parts: dict[str, list[str]] = {}
+    key = ""
+    for word in words:
+        if word.isalpha() and (key not in _NUMBERS or parts[key]):
+            key = word
+            parts[key] = []
+        else:
+            parts.setdefault(key, []).append(word)
+    return parts
+
+
+def _clock_of(numbers: dict[str, int], side: Side) -> Clock | None:
+    own = _COLOURS[side]
+    if numbers.keys().isdisjoint({"wtime", "btime"}):
+        return None
+    if f"{own}time" not in numbers:
+        raise NotationError(f"the {side} are to move, and their clock is {own}time")
+    left, increment = numbers[f"{own}time"] / 1000, numbers.get(f"{own}inc", 0) / 1000
+    return Clock(with_margin(left), increment, numbers.get("movestogo") or None)
 
 
 class UciServer:
@@ -36,7 +63,7 @@ class UciServer:
     def __init__(self, make_seat: SeatMaker, rules: Rules, name: str, output: TextIO) -> None:
         self._make_seat, self._rules, self._name, self._output = make_seat, rules, name, output
         self._seat = make_seat(rules)
-        self._nodes: int | None = None  # the limit that the seat was built with
+        self._limits: dict[str, int] = {}  # those that the seat was built with
         self._game: Game | None = Game(rules)  # None after a position that could not be read
         self._lines = 1
         self._search: threading.Thread | None = None
@@ -53,6 +80,7 @@ class UciServer:
             "position": self._position,
             "go": self._go,
             "stop": lambda _: self._stop(),
+            "ponderhit": lambda _: self._stop(),
         }
         try:
             for command, *words in filter(None, map(str.split, read_lines(source))):
@@ -74,8 +102,7 @@ class UciServer:
 
     def _say(self, line: str) -> None:
         with self._saying:
-            self._output.write(" ".join(line.split()).encode("ascii", "replace").decode() + "\n")
-            self._output.flush()
+            say(self._output, line)
 
     def _identify(self, words: list[str]) -> None:
         self._say(f"id name {self._name}")
@@ -86,7 +113,7 @@ class UciServer:
     def _set_option(self, words: list[str]) -> None:
         if [word.lower() for word in words[:3]] != ["name", "multipv", "value"]:
             raise NotationError("the one option is MultiPV; the agent's spec names its model")
-        self._lines = _number_after("value", ["value", *words[3:]], _MAX_LINES) or 1
+        self._lines = _number("value", words[3:], _MAX_LINES) or 1
 
     def _position(self, words: list[str]) -> None:
         self._stop()
@@ -104,29 +131,55 @@ class UciServer:
 
     def _go(self, words: list[str]) -> None:
         self._stop()
+        parts = _read_go(words)
         try:
-            if not self._game or self._game.outcome:
-                raise InputError("the game is over" if self._game else "there is no position")
-            nodes, millis = _number_after("nodes", words), _number_after("movetime", words)
-            if nodes != self._nodes:
-                self._seat.agent.close()
-                self._seat, self._nodes = self._make_seat(self._rules, nodes), nodes
+            if not (game := self._game) or game.outcome:
+                raise InputError("the game is over" if game else "there is no position")
+            numbers = {key: _number(key, parts[key]) for key in _NUMBERS if key in parts}
+            clock, wanted = _clock_of(numbers, game.turn), parts.get("searchmoves", [])
+            for move in wanted:
+                engine.check_move(game, move)
+            self._limit({key: max(numbers[key], 1) for key in ("nodes", "depth") if key in numbers})
         except InputError as error:
             self._say(f"info string error: {error}")
             self._say("bestmove (none)")
             return
-        unhurried = _DAY_SECONDS if nodes or "infinite" in words else None
-        self._seat.allow(min(millis / 1000, _DAY_SECONDS) if millis else unhurried)
-        if "infinite" in words:
+        seat, endless = self._seat, any(word in parts for word in _ENDLESS)
+        known = {*_NUMBERS, *_ENDLESS, "searchmoves"} - {*self._limits} | {*seat.heeds}
+        for key in sorted(parts.keys() - known):
+            self._say(f"info string ignored: this agent has no {key or ' '.join(parts[key])}")
+        seconds: float | None = DAY_SECONDS if endless or seat.heeds else None
+        if "movetime" in numbers:
+            seconds = min(max(numbers["movetime"], 1) / 1000, DAY_SECONDS)
+        seat.allow(seconds, clock)
+        if endless:
             self._released.clear()
-        self._search = threading.Thread(target=self._think, args=(self._seat, self._game))
+        refused = {*game.legal_moves()} - {*map(Move.parse, wanted)} if wanted else set()
+        self._search = threading.Thread(target=self._think, args=(seat, game, refused))
         self._search.start()
 
-    def _think(self, seat: Seat, game: Game) -> None:
+    def _limit(self, limits: dict[str, int]) -> None:
+        if "depth" in limits:
+            limits["depth"] = min(limits["depth"], MAX_DEPTH)
+        if limits != self._limits:
+            self._seat.agent.close()
+            self._seat, self._limits = self._make_seat(self._rules, limits), limits
+
+    def _answer(
+        self, seat: Seat, game: Game, refused: Collection[Move]
+    ) -> tuple[Move, list[Candidate]]:
+        analyses = seat.explains and not refused and (self._lines > 1 or not seat.clock)
+        if analyses and (found := seat.agent.analyse(game, self._lines)):
+            return found[0].move, found
+        move = seat.choose(game, refused)
+        expected = seat.agent.expectation(game)
+        return move, [expected] if expected and expected.move == move else []
+
+    def _think(self, seat: Seat, game: Game, refused: Collection[Move]) -> None:
         began, answer = time.monotonic(), "(none)"
         try:
-            found = seat.agent.analyse(game, self._lines) if seat.explains else []
-            answer = uci.write_move(found[0].move if found else seat.choose(game))
+            move, found = self._answer(seat, game, refused)
+            answer = uci.write_move(move)
             for place, candidate in enumerate(found, 1):
                 self._report(candidate, place, time.monotonic() - began)
             if not found:

@@ -98,6 +98,10 @@ class Kind:
         """The options as its agent takes them: checked against each other, and with defaults."""
         return options
 
+    def plays_by(self, rules: Rules, options: Options) -> Rules:
+        """The rules without any that it cannot be told, and so must not be judged by."""
+        return rules
+
     def version_of(self, options: Options) -> int:
         return self.version
 

@@ -26,7 +26,8 @@ def _hello_if_slow(wanted: bool) -> Iterator[threading.Event]:
 
     def greet() -> None:
         if wanted:
-            print("hello", flush=True)
+            sys.stdout.buffer.write(b"hello\n")  # as bytes, to which Windows adds no \r
+            sys.stdout.flush()
             greeted.set()
 
     greeted, timer = threading.Event(), threading.Timer(HELLO_SECONDS, greet)

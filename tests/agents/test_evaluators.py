@@ -6,6 +6,7 @@ import pytest
 
 from agents import AgentError, load_agent
 from agents.mcts.kernels.tree import UNPROVEN
+from agents.networks.planes.evaluators import first_positions, load_evaluator
 from tafl_env import Game, Rules
 from tests.own_networks import BATCHES
 from tests.tafl_env.random_rules import random_game
@@ -44,6 +45,15 @@ def test_batched_leaves_leave_a_tree_whose_sums_add_up(seed):
 def test_an_evaluator_may_rule_actions_out_and_be_certain():
     agent = load_agent("mcts:evaluator=tests.own_networks:ruling_all_out,sims=20", RULES)
     assert all(-1 <= found.value <= 1 for found in agent.analyse(Game(RULES), 5))
+
+
+def test_probabilities_are_not_taken_for_logits():
+    plain, softmax = (
+        load_evaluator(f"tests.agents.toy_search:zeros(slope=0.01, softmax={on})", RULES)
+        for on in (False, True)
+    )
+    planes = first_positions(RULES, 2)
+    assert np.ptp(plain(planes)[1] - softmax(planes)[1]) < 1e-4
 
 
 def test_the_boards_of_a_vector_environment_share_the_evaluators_batches():

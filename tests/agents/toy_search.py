@@ -40,7 +40,8 @@ class ToySearch(Search):
         super().__init__("toy", Toy, MODEL | EVALUATOR | {"looks": whole(100)})
 
 
-def zeros(rules, slope=0, value=0):
+def zeros(rules, slope=0, value=0, softmax=False):
     """An evaluator that knows nothing, or that likes each action more than the one before."""
     logits = slope * np.arange(action_count(rules))
+    logits = np.exp(logits) / np.exp(logits).sum() if softmax else logits
     return lambda planes: (np.tile(logits, (len(planes), 1)), np.full(len(planes), value))

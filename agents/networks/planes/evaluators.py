@@ -11,6 +11,7 @@ from agents.factories import blaming, find_factory
 from agents.networks.family import Answers, Predictor
 from tafl_env import Game, Rules
 from tafl_env.encoding import action_count, observation, observation_shape
+from tafl_env.inputs.policies import as_logits
 
 # From a batch of observations to `(logits, values)`.
 Evaluator: TypeAlias = Callable[[NDArray[np.float32]], Any]
@@ -67,7 +68,7 @@ def as_predictor(evaluate: Evaluator, rules: Rules, who: str) -> Predictor:
             logits, values = (np.asarray(part, np.float32) for part in evaluate(planes.copy()))
         check_answers(who, rules, len(planes), logits, values)
         values = np.arctanh(SURENESS * values.ravel().clip(-1, 1))
-        return values, np.maximum(logits, LOWEST_LOGIT, order="C")
+        return values, np.maximum(as_logits(logits), LOWEST_LOGIT, order="C")
 
     return predict
 

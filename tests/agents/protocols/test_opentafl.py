@@ -1,12 +1,14 @@
 """The OpenTafl Engine Protocol both ways."""
 
 import io
+import re
 
 import pytest
 
 from agents import AgentError, load_agent
-from agents.protocols.opentafl_host import full_notation
-from agents.protocols.opentafl_server import OpenTaflServer, time_for_move
+from agents.protocols.opentafl_host import full_notation, rules_from
+from agents.protocols.opentafl_server import OpenTaflServer, read_clock
+from agents.protocols.seat import Clock
 from agents.serving import SpecSeats, serve_opentafl
 from tafl_cli.commands import engine
 from tafl_env import Game, Move, Rules, Side
@@ -70,17 +72,32 @@ def test_a_bad_command_is_answered_with_an_error(lines, start):
 
 
 @pytest.mark.parametrize(
-    ("clock", "seconds"),
+    ("clock", "seconds", "game_clock"),
     [
-        ("1 60000 0 0 0", 1.85),
-        ("1 60000 10 0 3", 11.85),
-        ("1 60000 10 3 0", 1.85),
-        ("1 5000* 10 1 1", 4.85),
-        ("1 100* 1 1 1", 0.05),
+        ("1 60150 0 0 0", None, Clock(60)),
+        ("1 60150 10 0 3", None, Clock(70, 10)),
+        ("1 60150 10 3 0", None, Clock(60)),
+        ("1 5150* 10 1 1", 5, None),
+        ("1 100* 1 1 1", 0.05, None),
     ],
 )
-def test_the_clock_sets_the_pace(clock, seconds):
-    assert time_for_move(clock, Side.DEFENDERS) == pytest.approx(seconds)
+def test_the_clock_sets_the_pace(clock, seconds, game_clock):
+    assert read_clock(clock, Side.DEFENDERS) == (seconds, game_clock)
+
+
+@pytest.mark.parametrize(("key", "plays"), [("l", "mover-wins"), ("w", "mover-loses")])
+def test_repetition_is_read_and_written_as_opentafl_plays_it(key, plays):
+    """Its `GameState.checkVictory` gives `tfr:l` as a loss for the side that is then to move."""
+    seen = []
+    server = OpenTaflServer(lambda r: seen.append(r) or SpecSeats("random")(r), io.StringIO())
+    server.serve(io.BytesIO(f"{RULES} tfr:{key}".encode()))
+    assert seen[0].repetition == plays and f" tfr:{key} " in rules_from(Game(seen[0]))
+
+
+def test_lines_end_in_a_line_feed_on_windows_too():
+    windows = io.TextIOWrapper(sent := io.BytesIO(), newline="\r\n")
+    serve_opentafl("random", io.BytesIO(f"{RULES}\nplay attackers".encode()), windows)
+    assert re.fullmatch(rb"hello\nmove \S+\n", sent.getvalue())
 
 
 @pytest.mark.parametrize(("start_up", "most"), [(12, 8), (1000, 1)])

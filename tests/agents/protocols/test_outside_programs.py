@@ -9,6 +9,7 @@ import pytest
 from agents import AgentError, load_agent
 from agents.base import ForfeitError
 from agents.protocols import host
+from agents.specs import parse_spec, rules_for
 from tafl_env import Game, Reason, Rules
 from tests.support import has_ended, wait_until
 from training import play_match
@@ -41,11 +42,18 @@ def test_an_engine_that_misbehaves_leaves_no_process(script, monkeypatch, body, 
         wait_until(lambda pid=pid: not psutil.pid_exists(pid) or has_ended(psutil.Process(pid)))
 
 
-def test_a_forfeit_loses_the_game_and_the_match_goes_on(script):
+def test_a_forfeit_counts_in_no_score_and_the_match_goes_on(script):
     result = play_match(BRANDUBH, f"engine:{script('echo hello')}", "random", 2, workers=1)
     assert {game.outcome.reason for game in result.games} == {Reason.FORFEIT}
     forfeits = {"the engine my engine died; its output ended 'hello'": 2}
     assert result.to_dict()["score"] is None and result.forfeits == forfeits
+
+
+def test_an_engine_is_judged_by_no_quiet_limit_that_it_does_not_know(script):
+    texts = "easy", f"engine:{script('')},knows=quiet_limit", f"engine:{script('')}"
+    specs = [parse_spec(text, BRANDUBH) for text in texts]
+    assert rules_for(BRANDUBH, specs[:2]).quiet_limit == 100
+    assert rules_for(BRANDUBH, specs) == BRANDUBH.replace(quiet_limit=0)
 
 
 @pytest.mark.parametrize(("kind", "variant"), [("engine", "brandubh"), ("uci", "copenhagen")])

@@ -6,8 +6,9 @@ import threading
 
 import pytest
 
-from agents import load_agent
-from agents.base import ForfeitError
+from agents import Agent, load_agent
+from agents.alphabeta.agent import AlphaBeta
+from agents.base import ForfeitError, share_of_clock
 from agents.protocols import uci
 from agents.serving import serve_uci
 from tafl_env import Game, Move, Rules, Side
@@ -64,6 +65,54 @@ def test_an_infinite_search_answers_when_it_is_stopped(spec):
     assert answers == ["readyok", "bestmove", "readyok"]
 
 
+@pytest.mark.parametrize(
+    ("position", "clock"), [("startpos", (60, 2, 7)), ("startpos moves f10f9", (30, 0, 7))]
+)
+def test_the_side_to_move_spends_its_own_clock(monkeypatch, position, clock):
+    asked = []
+
+    def choose_on_clock(agent, game, *clock):
+        asked.append((agent.seconds, *clock))
+        return game.legal_moves()[0]
+
+    monkeypatch.setattr(AlphaBeta, "choose_on_clock", choose_on_clock)
+    replies(f"position {position}", "go wtime 30150 btime 60150 winc 0 binc 2000 movestogo 7")
+    assert asked == [(None, *clock)]
+
+
+def test_a_clock_is_shared_out_and_never_overdrawn(monkeypatch):
+    assert share_of_clock(60, 1, None) == 3 and share_of_clock(60, 0, 10) == 6
+    assert share_of_clock(1, 10, None) == share_of_clock(1, 0, 1) == 0.5
+    agent = load_agent("random", COPENHAGEN)
+    monkeypatch.setattr(agent, "choose", lambda game: agent.seconds)
+    assert Agent.choose_on_clock(agent, Game(COPENHAGEN), 60) == 2 and agent.seconds is None
+    assert replies("go btime -5", spec="mcts")[-2].startswith("info depth")
+
+
+def test_depth_limits_a_search_and_what_cannot_be_heeded_is_named():
+    agent = load_agent("alphabeta:depth=2", COPENHAGEN)
+    move = uci.write_move(agent.choose(Game(COPENHAGEN)))
+    info, best = replies("go depth 2")
+    assert best == f"bestmove {move}" and f" nodes {agent.nodes} " in info
+    said = replies("go depth 2 mate 3 nodes 5", spec="mcts")
+    assert said[:2] == [f"info string ignored: this agent has no {w}" for w in ("depth", "mate")]
+
+
+@pytest.mark.parametrize("spec", ["alphabeta", "mcts", "policy", "random"])
+def test_searchmoves_bars_even_a_win(spec):
+    go = "go searchmoves d11d10 d11d9 nodes 50"
+    assert replies(f"position fen {ESCAPE}", go, spec=spec)[-1] in (
+        "bestmove d11d10",
+        "bestmove d11d9",
+    )
+
+
+@pytest.mark.parametrize("spec", ["alphabeta", "mcts"])
+def test_the_best_of_the_searchmoves_is_played(spec):
+    go = "go nodes 50 searchmoves d11d10 d11k11 d11d9"
+    assert replies(f"position fen {ESCAPE}", go, spec=spec)[-1] == "bestmove d11k11"
+
+
 def test_play_goes_on_where_only_our_rules_end_it():
     shuffle = " a4b4 e5d5 b4a4 d5e5" * 3
     assert re.fullmatch(
@@ -79,6 +128,8 @@ def test_play_goes_on_where_only_our_rules_end_it():
         (["position", "go nodes 9"], "expected `position startpos`"),
         ([f"position fen {ESCAPE} moves d11a11", "go nodes 9"], "the game is over"),
         (["go movetime soon"], "whole number"),
+        (["go wtime 1000"], "their clock is btime"),
+        (["go searchmoves a1a2"], "no piece on a1"),
     ],
 )
 def test_bad_input_gets_an_error_and_no_move(lines, cause):
