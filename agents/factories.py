@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from agents.base import AgentError
@@ -97,11 +98,19 @@ def blaming(what: str, cure: str) -> Iterator[None]:
         raise AgentError(f"{what}: {_describe(error)}. {cure}") from error
 
 
-def _files_of(module: str) -> dict[str, Path]:
+def _import(module: str) -> ModuleType:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
-    importlib.invalidate_caches()
-    return source_files(module)
+    cure = (
+        "MODULE is a Python file's name without .py, in the current folder or on PYTHONPATH, that"
+        " imports without an error"
+    )
+    with blaming(f"cannot import {module}", cure):
+        return importlib.import_module(module)
+
+
+def _digests(module: str) -> dict[str, str]:
+    return {name: file_digest(path) for name, path in source_files(module).items()}
 
 
 def _digest(digests: Mapping[str, str]) -> str:
@@ -117,30 +126,33 @@ def _unload(name: str, path: Path) -> None:
 
 
 def load_code(target: str, wanted: str | None = None) -> str:
-    """Make the next `find_factory` run the user's files as they are now, and return their digest.
+    """Import the user's files as they are now, again if they were edited, and give their digest.
 
-    With `wanted`, a digest from another process, it runs that very code or fails.
+    With `wanted`, the digest from an earlier call or another process, it runs that code or fails.
     """
     module = read_target(target)[0]
     if module in _loaded and (module == "__main__" or _digest(_loaded[module]) == wanted):
         return _digest(_loaded[module])
-    if not (files := _files_of(module)):  # typed at a prompt, so nothing stored is known to match
-        return wanted or uuid.uuid4().hex
-    now = {name: file_digest(path) for name, path in files.items()}
-    if wanted and _digest(now) != wanted:
-        raise AgentError(f"the source of {module} was changed while in use; run the command again")
+    importlib.invalidate_caches()
+    now = _digests(module)
     edited = any(now.get(k, v) != v for known in _loaded.values() for k, v in known.items())
     if edited and _loaded.get(module) != now and module != "__main__":
-        for name, path in files.items():
+        for name, path in source_files(module).items():
             _unload(name, path)
+    _import(module)
+    # Only now are the modules known that it finds by adding to `sys.path`.
+    if not (now := _digests(module)):  # typed at a prompt, so nothing stored is known to match
+        return wanted or uuid.uuid4().hex
     _loaded[module] = now
+    if wanted and _digest(now) != wanted:
+        raise AgentError(f"the source of {module} was changed while in use; run the command again")
     return _digest(now)
 
 
 def data_of(target: str) -> list[str]:
     """Digests of the weights and settings that the user's source or the arguments name."""
     module, call = split_target(target)
-    return files_read_by(_files_of(module).values(), call)
+    return files_read_by(source_files(module).values(), call)
 
 
 def find_factory(target: str, prefix: str = "python:") -> Callable[..., Any]:
@@ -148,13 +160,7 @@ def find_factory(target: str, prefix: str = "python:") -> Callable[..., Any]:
     module, name, arguments = read_target(target, prefix)
     if module not in _loaded:
         load_code(target)
-    cure = (
-        "MODULE is a Python file's name without .py, in the current folder or on PYTHONPATH, that"
-        " imports without an error"
-    )
-    with blaming(f"cannot import {module}", cure):
-        factory = getattr(importlib.import_module(module), name, None)
-    if not callable(factory):
+    if not callable(factory := getattr(_import(module), name, None)):
         hint = "; workers cannot see __main__, so name the file" * (module == "__main__")
         raise AgentError(f"the module {module} has no function {name}{hint}")
     return partial(factory, **arguments)

@@ -83,7 +83,7 @@ def _imports(name: str, path: Path) -> Iterator[str]:
                 base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
                 yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
         elif isinstance(node, ast.Call) and "import" in ast.unparse(node.func):
-            yield from _texts(node.args[:1])
+            yield from filter(re.compile(r"\w[\w.]*").fullmatch, _texts(node.args[:1]))
 
 
 def _texts(nodes: Iterable[ast.AST]) -> list[str]:

@@ -13,7 +13,7 @@ def code_identity(target: str, with_data: bool = True) -> dict[str, Any]:
     """Of `MODULE:FACTORY`: its file, and the user's modules that it imports, however deep.
 
     `with_data` adds the weights and settings that they name, which a network does not need, since
-    its model holds them. If the files were edited, this process runs the new code from here on.
+    its model holds them. It imports the module, and again if its files were edited.
     """
     code = {"target": target, "source": load_code(target)}
     return code | {"data": data_of(target)} if with_data else code

@@ -17,14 +17,17 @@ from tests.support import made_up_model
 
 RULES = Rules.load("brandubh")
 PICKER = """
+import sys
 import numpy
 from picking import choice
+sys.path.append("library")
+import picking_aside
 class Picker:
     def __init__(self, rules, seed, step=0, **more):
         self.step, self.more = step, more
     def choose(self, game):
         from picking.late import EXTRA
-        return game.legal_moves()[choice.PLACE + EXTRA + self.step]
+        return game.legal_moves()[choice.PLACE + EXTRA + picking_aside.MORE + self.step]
 WEIGHTS, LOG = "weights.pt", "games.log"
 """
 
@@ -36,6 +39,8 @@ def identity(text):
 @pytest.fixture
 def picker(tmp_path, monkeypatch):
     (tmp_path / "picking").mkdir()
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/picking_aside.py").write_text("MORE = 0")
     (tmp_path / "picker.py").write_text(PICKER)
     (tmp_path / "picking/choice.py").write_text("from .base import PLACE")
     (tmp_path / "picking/base.py").write_text("PLACE = 0")
@@ -43,6 +48,7 @@ def picker(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(factories, "_loaded", {})
+    sys.path_importer_cache.pop("library", None)
     yield "python:picker:Picker"
     for name in [name for name in sys.modules if name.startswith(("picker", "picking"))]:
         del sys.modules[name]
@@ -52,11 +58,18 @@ def place_chosen(spec):
     return Game(RULES).legal_moves().index(spec.build(RULES, 0).choose(Game(RULES)))
 
 
-@pytest.mark.parametrize(("file", "text"), [("base", "PLACE = 1"), ("late", "EXTRA = 1")])
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("picking/base", "PLACE = 1"),
+        ("picking/late", "EXTRA = 1"),
+        ("library/picking_aside", "MORE = 1"),
+    ],
+)
 def test_an_edit_to_any_module_of_the_users_is_seen_and_played(picker, tmp_path, file, text):
     old = parse_spec(picker, RULES)
     assert place_chosen(old) == 0 and identity(picker) == old.identity
-    (tmp_path / f"picking/{file}.py").write_text(text)
+    (tmp_path / f"{file}.py").write_text(text)
     assert place_chosen(old) == 0  # a measurement under way keeps its player
     new = parse_spec(picker, RULES)
     assert place_chosen(new) == 1 and new.identity != old.identity
