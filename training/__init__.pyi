@@ -1,3 +1,6 @@
+from .arena.ladder.rating import Rating as Rating
+from .arena.ladder.rating import RatingResult as RatingResult
+from .arena.ladder.rating import rate as rate
 from .arena.match import play_match as play_match
 from .arena.results import MatchResult as MatchResult
 from .arena.tournament import TournamentResult as TournamentResult

@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.alphabeta.agent import AlphaBeta
 from agents.mcts.agent import Mcts, SearchTree, make_runner
-from agents.models import Model, find_model, has_shipped_model
+from agents.models import Model, find_model
 from agents.networks.base import torch_threads
 from tafl_env import Game, Rules, engine
 from tafl_env.envs.benchmark import environment_speeds
@@ -122,8 +122,7 @@ def _learning(
 def _training(rules: Rules, recipe: Recipe, seconds: float, **pool: Any) -> float:
     """The default recipe's last stage, with the learner at work."""
     settings = {"stages": recipe.to_dict()["stages"][-1:], "rating": {"games": 0}}
-    if has_shipped_model(rules):
-        settings["network"] = {"start_from": "shipped"}
+    settings["network"] = {"start_from": "shipped"}
     with tempfile.TemporaryDirectory() as folder:
         result = train(rules, settings=settings, out=folder, minutes=seconds / 60, **pool)
     if result.interrupted:
@@ -134,14 +133,14 @@ def _training(rules: Rules, recipe: Recipe, seconds: float, **pool: Any) -> floa
 def measure_speeds(
     rules: Rules, seconds: float, workers: int | None = None, ray_address: str | None = None
 ) -> Iterator[tuple[str, float]]:
-    """Each of `FIGURES` in turn. The sparse network is the shipped one, or else untrained."""
+    """Each of `FIGURES` in turn. The sparse network is the shipped one."""
     on_cpu = {"learner": {"device": "cpu"}}
     recipe = make_recipe(read_recipe(default_recipe(rules)), on_cpu)
     deep = make_recipe(read_recipe("cpu-residual"), on_cpu)
     games = _positions(rules)
     with torch_threads(1):
         learner, deep_learner = Learner(rules, recipe, 0), Learner(rules, deep, 0)
-        model = find_model("shipped", rules) if has_shipped_model(rules) else learner.model({})
+        model = find_model("shipped", rules)
         works = {
             "perft": _perft(rules),
             "alphabeta_classic": _search(AlphaBeta(rules, nodes=_NODES), games),

@@ -39,8 +39,8 @@ def bench(
 
     from tqdm import tqdm
 
+    from training.arena.versions import versions
     from training.benchmark import FIGURES, measure_speeds
-    from training.runs.folder import versions
 
     results = []
     for rules in boards:

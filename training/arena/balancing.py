@@ -55,7 +55,8 @@ class Handicap:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
 
 
-def _staircase(rules: Rules, limit: float = math.inf) -> Staircase:
+def new_staircase(rules: Rules, limit: float = math.inf) -> Staircase:
+    """The belief before any game, over handicaps of at most `limit` pieces."""
     lowest, highest = np.clip(handicap_range(rules), -limit, limit).astype(int)
     return Staircase(lowest, highest, rules.size / 2, _PIECE_LOGITS / rules.size**2)
 
@@ -73,7 +74,7 @@ def _trials(staircase: Staircase, pairing: Pairing, games: int) -> Iterator[tupl
 
 def even_level(rules: Rules, spec: Spec, games: int = _TRIALS, limit: float = math.inf) -> float:
     """The handicap, of at most `limit` pieces, that evens an agent's games against itself."""
-    staircase = _staircase(rules, limit)
+    staircase = new_staircase(rules, limit)
     list(_trials(staircase, Pairing(rules, spec, spec, 0, _TRIAL_PLIES), games))
     return staircase.level()
 
@@ -82,7 +83,9 @@ def even_level(rules: Rules, spec: Spec, games: int = _TRIALS, limit: float = ma
 def calibrate(rules: Rules) -> tuple[tuple[float, float], ...]:
     """The trials of a quick classic search, from which a balanced match sets out."""
     spec = parse_spec(TRIAL_AGENT, rules)
-    return tuple(_trials(_staircase(rules), Pairing(rules, spec, spec, 0, _TRIAL_PLIES), _TRIALS))
+    return tuple(
+        _trials(new_staircase(rules), Pairing(rules, spec, spec, 0, _TRIAL_PLIES), _TRIALS)
+    )
 
 
 def rounds(rules: Rules, games: int, scores: Scores) -> Iterator[tuple[range, float]]:
@@ -94,7 +97,7 @@ def rounds(rules: Rules, games: int, scores: Scores) -> Iterator[tuple[range, fl
     `scores` are the first agent's, and must hold a round's before the next is asked for. Rounds
     do not depend on the number of workers, so a seed repeats the match.
     """
-    staircase = _staircase(rules)
+    staircase = new_staircase(rules)
     for level, score in calibrate(rules):
         staircase.observe(level, score, _TRIAL_WEIGHT)
     pairs, lead = 0, 0.0  # the attackers' scores above one half, summed over the pairs
@@ -122,7 +125,7 @@ def measure_handicap(
     `play(extra, count)` gives the attackers' scores in the first `count` games with `extra` more
     attackers. The pilot's games only choose where to look.
     """
-    staircase, used = _staircase(rules), Counter[int]()
+    staircase, used = new_staircase(rules), Counter[int]()
 
     def fresh(extra: int, count: int) -> Sequence[float]:
         used[extra] += count

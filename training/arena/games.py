@@ -79,13 +79,20 @@ class MatchGame:
 
 @dataclass(frozen=True)
 class Pairing:
-    """All that decides the games of two agents, besides each game's number and start."""
+    """All that decides the games of two agents, besides each game's number and start.
+
+    A draw is scored as a half, so both play for that.
+    """
 
     rules: Rules
     first: Spec
     second: Spec
     seed: int
     max_plies: int = PLY_LIMIT
+
+    def __post_init__(self) -> None:
+        for seat in ("first", "second"):
+            object.__setattr__(self, seat, getattr(self, seat).with_even_draws())
 
     @contextmanager
     def seated(self) -> Iterator["Table"]:
@@ -134,6 +141,7 @@ class MatchTask:
     pairing: Shared[Pairing]
     handicap: float | None  # None for the plain openings
     numbers: range
+    quick: bool = False  # whether a shallow search judges the starts with a handicap
 
 
 def play_task(task: MatchTask) -> list[MatchGame]:
@@ -144,6 +152,6 @@ def play_task(task: MatchTask) -> list[MatchGame]:
             if task.handicap is None:
                 start = opening(rules, seed, number // 2)
             else:
-                start = handicapped_opening(rules, seed, number // 2, task.handicap)
+                start = handicapped_opening(rules, seed, number // 2, task.handicap, task.quick)
             played.append(table.play(number, start, list(Side)[number % 2]))
     return played

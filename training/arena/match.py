@@ -136,8 +136,8 @@ def run_match(
 ) -> MatchResult:
     """A whole match on a pool that is already open."""
     check_games(games)
-    result = MatchResult(rules, first.text, second.text, seed, [], balanced)
-    fill_match(pool, Pairing(rules, first, second, seed), result, games, progress)
+    result = MatchResult.begin(pairing := Pairing(rules, first, second, seed), balanced)
+    fill_match(pool, pairing, result, games, progress)
     return result
 
 
@@ -166,7 +166,7 @@ def play_match(
     check_games(games := (SPRT_GAMES if test else USUAL_GAMES) if games is None else games)
     pairing = Pairing(rules, parse_spec(first, rules), parse_spec(second, rules), seed)
     file = open_record_file(save)
-    result = MatchResult(rules, first, second, seed, [], balanced, test)
+    result = MatchResult.begin(pairing, balanced, test)
     with (
         interruptible(lambda: result if result.games else None) as interrupts,
         open_pool(workers, ray_address) as pool,

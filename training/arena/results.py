@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
 
 from agents.tactics.weights import CLASSIC_VERSION
 from tafl_env import GameRecord, Rules, Side
-from training.arena.games import MatchGame
+from training.arena.games import MatchGame, Pairing
 from training.arena.handicap import count_attackers
+from training.arena.versions import versions
 from training.stats.elo import counted, lead
 from training.stats.intervals import known, score_interval
 from training.stats.sprt import Sprt
@@ -31,9 +32,17 @@ class MatchResult:
     first: str
     second: str
     seed: int
+    identities: tuple[dict[str, Any], dict[str, Any]]  # all that decides each agent's moves
     games: list[MatchGame]
     balanced: bool = False
     sprt: Sprt | None = None
+
+    @classmethod
+    def begin(cls, pairing: Pairing, balanced: bool = False, sprt: Sprt | None = None) -> Self:
+        """A match that has no games yet."""
+        rules, first, second = pairing.rules, pairing.first, pairing.second
+        identities = first.identity, second.identity
+        return cls(rules, first.text, second.text, pairing.seed, identities, [], balanced, sprt)
 
     @property
     def scores(self) -> list[float | None]:
@@ -103,6 +112,8 @@ class MatchResult:
             "variant": self.rules.name,
             "fingerprint": self.rules.fingerprint,
             "agents": [self.first, self.second],
+            "identities": list(self.identities),
+            "versions": versions(),
             "classic_version": CLASSIC_VERSION,
             "seed": self.seed,
             "games": len(self.games),

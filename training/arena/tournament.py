@@ -95,8 +95,8 @@ def play_tournament(
         open_pool(workers, ray_address) as pool,
     ):
         for first, second in itertools.combinations(specs, 2):
-            matches.append(MatchResult(rules, first.text, second.text, seed, [], balanced))
             pairing = Pairing(rules, first, second, seed)
+            matches.append(MatchResult.begin(pairing, balanced))
             fill_match(pool, pairing, matches[-1], games, progress, file, interrupts)
     result = _rate(matches)
     assert result

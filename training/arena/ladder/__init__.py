@@ -1,0 +1,1 @@
+"""Ratings on frozen ladders of opponents."""

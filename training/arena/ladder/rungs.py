@@ -1,0 +1,174 @@
+"""A variant's ladder: opponents of fixed Elo, each with starts that are even at its strength.
+
+`frozen/` holds the ladders, which `tools/ladder.py` writes, and the models of their learned rungs.
+"""
+
+import hashlib
+import json
+import math
+import re
+import warnings
+from dataclasses import asdict, dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from agents.base import AgentError
+from agents.specs import Spec, parse_spec
+from tafl_env import Rules
+from tafl_env.inputs.settings import check_format, validate
+from training.arena.balancing import TRIAL_AGENT, even_level
+from training.arena.handicap import count_attackers
+from training.arena.ladder.blunders import Blundering
+
+FROZEN = Path(__file__).with_name("frozen")
+LADDER_FORMAT = 1
+_LEARNED = "trained:"
+_LEARNED_TRIAL_AGENT = "trained:nodes=100"
+_BLUNDERING = re.compile(r"(\S+) with (\d+)% random moves")
+_HANDICAP_SHARE = 3  # past a third of the attackers, a start is hardly the same game
+
+
+@dataclass(frozen=True)
+class Starts:
+    """How the starts of a rung's games are drawn."""
+
+    handicap: float  # extra attackers
+    quick: bool  # whether a shallow search is enough to see that a start is undecided
+    lean: float = 0.0  # the defenders' lead, in Elo, that the handicap leaves
+
+
+@dataclass(frozen=True)
+class Rung:
+    agent: str  # a spec, perhaps "with N% random moves"; `trained:` plays the ladder's network
+    elo: float
+    starts: Starts | None = None  # a provisional ladder finds them when they are needed
+    games: int = 0  # against the rung below, from which its Elo comes
+
+    @property
+    def learned(self) -> bool:
+        return self.agent.startswith(_LEARNED)
+
+
+@dataclass(frozen=True)
+class Network:
+    """All that decides how the learned rungs play, besides their nodes."""
+
+    variant: str  # it was trained for this one, and its file is named after it
+    sha256: str  # of that file
+    search_version: int
+    constants: dict[str, int | float]
+
+    @staticmethod
+    def today(variant: str, constants: dict[str, int | float] | None = None) -> "Network":
+        """As the search now plays that file, with its own constants where none are given."""
+        spec = _network_spec(variant, f"{_LEARNED}nodes=1", constants or {})
+        digest = hashlib.sha256(_model_file(variant).read_bytes()).hexdigest()
+        return Network(variant, digest, spec.version, spec.identity["constants"])
+
+    def is_unchanged(self) -> bool:
+        try:
+            return self == self.today(self.variant, self.constants)
+        except AgentError:
+            return False
+
+
+def _model_file(variant: str) -> Path:
+    return FROZEN / f"{variant}.safetensors"
+
+
+def _network_spec(variant: str, agent: str, constants: dict[str, int | float]) -> Spec:
+    text = ",".join([agent, *(f"{name}={value}" for name, value in constants.items())])
+    spec = parse_spec(text, Rules.load(variant), {"model": str(_model_file(variant))})
+    return replace(spec, text=agent)
+
+
+@dataclass(frozen=True)
+class Ladder:
+    name: str
+    version: int
+    fingerprint: str  # of the rules
+    size: int
+    rungs: tuple[Rung, ...]  # weakest first
+    network: Network | None  # None on a provisional ladder, which plays the shipped model
+    moves: dict[str, str]  # digests of what the classic and the learned rungs play, for a test
+
+    @property
+    def frozen(self) -> bool:
+        return self.network is not None
+
+    @property
+    def id(self) -> str:
+        """Two ratings compare only if this is the same."""
+        return f"{self.name} v{self.version}"
+
+    def spec(self, rung: Rung, rules: Rules) -> Spec:
+        if found := _BLUNDERING.fullmatch(rung.agent):
+            spec = parse_spec(found[1], rules)
+            return Blundering(rung.agent, spec.kind, spec.options, share=int(found[2]) / 100)
+        if rung.learned and self.network:
+            spec = _network_spec(self.network.variant, rung.agent, self.network.constants)
+        else:
+            spec = parse_spec(rung.agent, rules)
+        return spec.with_even_draws()
+
+    def starts(self, rung: Rung, rules: Rules) -> Starts:
+        return rung.starts or _provisional_starts(rules, rung.learned)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "version": self.version,
+            "frozen": self.frozen,
+            "rungs": [{"agent": rung.agent, "elo": rung.elo} for rung in self.rungs],
+            "network": self.network and asdict(self.network),
+        }
+
+
+def largest_handicap(rules: Rules) -> int:
+    return math.ceil(count_attackers(rules.layout) / _HANDICAP_SHARE)
+
+
+@lru_cache(maxsize=64)
+def _provisional_starts(rules: Rules, learned: bool) -> Starts:
+    spec = parse_spec(_LEARNED_TRIAL_AGENT if learned else TRIAL_AGENT, rules)
+    return Starts(even_level(rules, spec, limit=largest_handicap(rules)), quick=True)
+
+
+def read_ladder(path: Path) -> Ladder:
+    data = json.loads(path.read_text("utf-8"))
+    check_format(data.pop("format"), LADDER_FORMAT, path)
+    return validate(Ladder, data)
+
+
+@cache
+def frozen_ladders() -> tuple[Ladder, ...]:
+    return tuple(map(read_ladder, sorted(FROZEN.glob("*.json"), key=lambda path: path.stem)))
+
+
+def _provisional(rules: Rules, lender: Ladder) -> Ladder:
+    """The lender's rungs and their Elo, in other rules. Its name changes with all that plays."""
+    learned = parse_spec(_LEARNED_TRIAL_AGENT, rules).with_even_draws().identity
+    made_of = json.dumps([lender.id, rules.fingerprint, learned], sort_keys=True)
+    name = f"provisional-{hashlib.sha256(made_of.encode()).hexdigest()[:8]}"
+    rungs = tuple(Rung(rung.agent, rung.elo) for rung in lender.rungs)
+    return Ladder(name, lender.version, rules.fingerprint, rules.size, rungs, None, {})
+
+
+@lru_cache(maxsize=64)
+def ladder_for(rules: Rules) -> Ladder:
+    """The frozen ladder of these rules, or else a provisional one, from the nearest board's."""
+    ladder = min(
+        frozen_ladders(),
+        key=lambda one: (one.fingerprint != rules.fingerprint, abs(one.size - rules.size)),
+    )
+    if ladder.fingerprint != rules.fingerprint:
+        return _provisional(rules, ladder)
+    if ladder.network and ladder.network.is_unchanged():
+        return ladder
+    warnings.warn(
+        f"the ladder {ladder.id} was frozen with another learned search or model than this one, so"
+        " ratings are provisional; `python -m tools.ladder` calibrates a new version",
+        stacklevel=2,
+    )
+    return _provisional(rules, ladder)
