@@ -21,7 +21,7 @@ def replay(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help=".otg files, CSV files, lists of moves, Bologna contest logs, or folders of them.",
+            help="Files of games (.otg, PGN, CSV, lists of moves, Bologna logs), or folders.",
         ),
     ],
     changes: Changes = None,

@@ -1,20 +1,33 @@
 """Plays a transcript through, and so turns it into a record or an error."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 
-from tafl_env.core import Move, Outcome, Reason, Side, Square
+import numpy as np
+
+from tafl_env import engine
+from tafl_env.core import Outcome, Piece, Reason, Side, decode_square
 from tafl_env.errors import InputError, NotationError
 from tafl_env.game import Game
 from tafl_env.inputs.settings import shorten
-from tafl_env.records.otg import MAX_LISTED_CAPTURES, RESERVED, rules_in
+from tafl_env.kernels.state import Position
+from tafl_env.records.formats.otg import MAX_LISTED_CAPTURES
+from tafl_env.records.formats.tags import RESERVED, rules_in
+from tafl_env.records.kernels import play_moves
 from tafl_env.records.record import GameRecord
+from tafl_env.records.side_lines import SideLines, Written, parse_word, texts_of
 from tafl_env.records.transcript import WINNERS, Ending, Transcript, read_ending, read_number
 from tafl_env.rules import Rules
 
-_parse_move = lru_cache(maxsize=1 << 14)(Move.parse)
 _built_in = lru_cache(Rules.load)
+# People's games go on past these endings: each has the switch that lifts it.
+_LIMITS: dict[Reason, dict[str, object]] = {
+    Reason.REPETITION: {"repetition": "ignored"},
+    Reason.QUIET_LIMIT: {"quiet_limit": 0},
+}
 
 
 @dataclass
@@ -26,16 +39,30 @@ class Reading:
     error: InputError | None = None
     wrong_captures: str = ""  # the first move whose written captures are not what it takes
     wrong_result: str = ""
+    wrong_lines: str = ""  # the first side line that cannot be played; it is kept as a comment
     past_repetition: bool = False  # the record's rules then ignore repetition
+    past_quiet_limit: bool = False  # they then have none
+
+    @property
+    def faults(self) -> list[str]:
+        found = self.error, self.wrong_captures, self.wrong_result, self.wrong_lines
+        return [str(fault) for fault in found if fault]
 
     @property
     def flawless(self) -> bool:
-        return not (self.error or self.wrong_captures or self.wrong_result or self.past_repetition)
+        return not (self.faults or self.past_repetition or self.past_quiet_limit)
 
 
 @lru_cache(maxsize=64)
-def _ignoring_repetition(rules: Rules, name: str) -> Rules:
-    return rules.replace(name=name, repetition="ignored")
+def _lifting(rules: Rules, name: str, *limits: Reason) -> Rules:
+    changes = {key: value for limit in limits for key, value in _LIMITS[limit].items()}
+    return rules.replace(name=name, **changes)
+
+
+def without_limits(rules: Rules) -> Rules:
+    """The rules with no ending by repetition or quiet play. A record that has gone past those
+    is still a game of its variant, and this is equal for the two."""
+    return _lifting(rules, rules.name, *_LIMITS)
 
 
 def _rules_for(transcript: Transcript, given: Rules | None, override: bool) -> list[Rules]:
@@ -58,7 +85,7 @@ def _claims(transcript: Transcript) -> tuple[Ending, str]:
     endings = {text: _read_result(text) for text in texts if text}
     codes = [ending.code for ending in endings.values() if ending and ending.code]
     stops = [ending.stop for ending in endings.values() if ending and ending.stop]
-    decided, fault = [code for code in codes if code != "?"], ""
+    decided, fault = [code for code in codes if code != "?"], transcript.doubt
     if unread := [text for text, ending in endings.items() if not ending]:
         fault = (
             f"the result {shorten(unread[0])} is none of 1, -1, 0, ?, Black, White, Draw and"
@@ -85,20 +112,35 @@ def _stated_result(transcript: Transcript, claim: Ending, to_move: Side) -> Outc
     return Outcome(WINNERS[claim.code], Reason(ending))
 
 
-def _capture_fault(text: str, taken: list[Square], king: Square | None) -> str:
+def _captures(position: Position) -> Iterator[tuple[int, dict[str, int]]]:
+    """Each move that captured, counted from 0, with the pieces that it took by their squares."""
+    heights = np.append(position["history"]["fallen"][: position["ply"]], position["fallen"])
+    squares = position["fallen_squares"][: heights[-1]].tolist()
+    pieces = position["fallen_pieces"][: heights[-1]].tolist()
+    for ply in np.flatnonzero(np.diff(heights)).tolist():
+        fallen = range(heights[ply], heights[ply + 1])
+        yield ply, {str(decode_square(squares[index])): pieces[index] for index in fallen}
+
+
+def _capture_fault(transcript: Transcript, moves: list[Written], position: Position) -> str:
     """How the captures written after a move differ from those it made. The king's is optional."""
-    written = set(re.findall("[a-z][0-9]+", text.lower().partition("x")[2]))
-    actual = {str(square) for square in taken}
-    complete = actual - written <= {str(king)} or len(written) == MAX_LISTED_CAPTURES
-    if written <= actual and complete:
-        return ""
-    return f"{text} takes {', '.join(map(str, taken)) or 'nothing'} under these rules"
+    captures = dict(_captures(position))
+    claims = (ply for ply, move in enumerate(moves) if move.squares or move.total)
+    for ply in sorted({*captures, *claims}):
+        taken, (_, _, _, squares, total) = captures.get(ply, {}), moves[ply]
+        soldiers = {square for square, piece in taken.items() if piece != Piece.KING}
+        complete = soldiers <= squares or len(squares) == MAX_LISTED_CAPTURES
+        right = total in (len(taken), len(soldiers)) if total else squares <= {*taken} and complete
+        if not right:
+            (text, line), made = transcript.moves[ply], ", ".join(sorted(taken)) or "nothing"
+            return f"line {line}, move {ply + 1}: {text} takes {made} under these rules"
+    return ""
 
 
 def _count_fault(transcript: Transcript, game: Game) -> str:
     """How a row's totals differ from the captures made. A square written twice may count twice."""
-    start, end = game.start[0], game.position
     for side, stated in transcript.capture_counts.items():
+        start, end = game.start[0], game.position
         letter = "T" if side is Side.ATTACKERS else "t"
         made = start.count(letter) - end.count(letter)
         own = transcript.moves[side is not game.start[1] :: 2]
@@ -108,47 +150,51 @@ def _count_fault(transcript: Transcript, game: Game) -> str:
     return ""
 
 
-def _play_through(transcript: Transcript, game: Game) -> Reading:
-    reading, moves = Reading(transcript.line), []
-    for number, (text, line) in enumerate(transcript.moves, 1):
+def _play_through(transcript: Transcript, start: Game) -> Reading:
+    reading = Reading(transcript.line)
+    parsed = (parse_word(word.text) for word in transcript.moves)
+    moves = list(filter(None, takewhile(bool, parsed)))
+    position, codes = engine.position_of(start), np.array([move.code for move in moves], np.int64)
+    play_moves(position, engine.tables_of(start.rules), codes)
+    game = engine.game_at(start, position)
+    outcome = game.outcome
+    if (ply := game.ply) < len(transcript.moves):
+        if outcome and outcome.reason in _LIMITS:
+            return _play_past(outcome.reason, transcript, start)
+        text, line = transcript.moves[ply]
         try:
-            moves.append(_parse_move(text))
-            king = game.king
-            taken = game.play(moves[-1])
+            game.play(moves[ply].move if ply < len(moves) else text)
         except InputError as error:
-            if game.outcome and game.outcome.reason is Reason.REPETITION:
-                return _play_past_repetition(transcript, game)
-            reading.error = type(error)(f"line {line}, move {number}: {error}")
-            return reading
-        if transcript.lists_captures and (taken or "x" in text.lower()):
-            fault = _capture_fault(text, taken, king)
-            if fault and not reading.wrong_captures:
-                reading.wrong_captures = f"line {line}, move {number}: {fault}"
+            return replace(reading, error=type(error)(f"line {line}, move {ply + 1}: {error}"))
+    if transcript.lists_captures:
+        reading.wrong_captures = _capture_fault(transcript, moves, position)
     reading.wrong_captures = reading.wrong_captures or _count_fault(transcript, game)
     claim, fault = _claims(transcript)
     reading.wrong_result = fault and f"line {transcript.line}: {fault}"
-    stated, outcome = _stated_result(transcript, claim, game.turn), game.outcome
+    stated = _stated_result(transcript, claim, game.turn)
     if stated and outcome and stated.winner != outcome.winner:
-        if outcome.reason is Reason.REPETITION:
-            return _play_past_repetition(transcript, game)
+        if outcome.reason in _LIMITS:
+            return _play_past(outcome.reason, transcript, start)
         said = f"a win for the {stated.winner}" if stated.winner else "a draw"
         reading.wrong_result = f"line {transcript.line}: recorded as {said}, but {outcome}"
     tags = {key: value for key, value in transcript.tags.items() if key not in RESERVED}
-    comments = dict(transcript.comments)
+    comments = texts_of(transcript, moves)
     if transcript.tags.get("start-comment"):
         comments[0] = transcript.tags["start-comment"]
-    reading.record = GameRecord(game.rules, *game.start, moves, tags, comments, outcome or stated)
-    for number, (text, _) in enumerate(transcript.moves, 1):
-        if text[-1] in "!?":
-            reading.record.annotate(number, mark=text[len(text.rstrip("!?")) :])
+    played = [move.move for move in moves]
+    reading.record = GameRecord(game.rules, *game.start, played, tags, comments, outcome or stated)
+    if transcript.branches:
+        lines = SideLines(reading.record, transcript, game)
+        reading.record, reading.wrong_lines = reading.record.with_tree(lines.root), lines.fault
     return reading
 
 
-def _play_past_repetition(transcript: Transcript, game: Game) -> Reading:
-    """Sites count repetitions in different ways, so a record may go on where the rules stop."""
-    rules = _ignoring_repetition(game.rules, game.rules.name)
-    reading = _play_through(transcript, Game(rules, *game.start))
-    reading.past_repetition = True
+def _play_past(limit: Reason, transcript: Transcript, start: Game) -> Reading:
+    """Sites count repetitions in different ways, and the quiet limit is our own."""
+    rules = _lifting(start.rules, start.rules.name, limit)
+    reading = _play_through(transcript, Game(rules, *start.start))
+    reading.past_repetition |= limit is Reason.REPETITION
+    reading.past_quiet_limit |= limit is Reason.QUIET_LIMIT
     return reading
 
 

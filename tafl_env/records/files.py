@@ -1,33 +1,38 @@
-"""Reading and writing files of games. docs/formats.md gives the formats."""
+"""Reading files of games. docs/formats.md gives the formats."""
 
 import json
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from tafl_env.errors import InputError, NotationError
-from tafl_env.inputs.files import append_whole, read_text, write_atomically
+from tafl_env.errors import NotationError
+from tafl_env.inputs.files import read_text
 from tafl_env.inputs.settings import shorten
-from tafl_env.records import bologna, move_lists, otg, tables
 from tafl_env.records.checking import Reading, check
+from tafl_env.records.formats import bologna, move_lists, otg, pgn, tables
 from tafl_env.records.record import GameRecord
-from tafl_env.records.transcript import MOVE_LIKE, Transcript
+from tafl_env.records.transcript import COMMENT, MOVE_LIKE, Transcript
 from tafl_env.rules import Rules
 
 MAX_RECORD_BYTES = 64 * 1024 * 1024
-_HEAD_BYTES = 64 * 1024  # enough to tell a file's format
-_FORMATS = "The formats are .otg, CSV, lists of moves such as d1-d3, and Bologna contest logs"
+HEAD_BYTES = 64 * 1024  # enough to tell a file's format
+_FORMATS = "The formats are .otg, PGN, CSV, lists of moves such as d1-d3, and Bologna contest logs"
 
 
 def _scan(text: str, is_legal: Callable[[Transcript], bool]) -> Iterator[Transcript]:
     if bologna.recognises(text):
         return bologna.scan(text)
+    if pgn.has_tags(text):
+        return pgn.scan(text)
     if otg.names_its_game(text):
         return otg.scan(text)
-    if delimiter := tables.delimiter_of(text):
+    bare = COMMENT.sub(" ", text)
+    if delimiter := tables.delimiter_of(bare):
         return tables.scan(text, delimiter)
-    return otg.scan(text) if otg.recognises(text) else move_lists.scan(text, is_legal)
+    if otg.recognises(bare):
+        return otg.scan(text)
+    return pgn.scan(text) if pgn.recognises(bare) else move_lists.scan(text, is_legal)
 
 
 def _unknown_format(text: str) -> str:
@@ -37,7 +42,7 @@ def _unknown_format(text: str) -> str:
     with suppress(ValueError, RecursionError):
         if text.lstrip()[:1] in "{[" and json.JSONDecoder().raw_decode(text.lstrip())[0]:
             return "is JSON, which is not a format that tafl-rl reads games from"
-    head = text.lstrip()[:_HEAD_BYTES]
+    head = text.lstrip()[:HEAD_BYTES]
     if otg.names_its_game(head):
         return ""
     with suppress(NotationError):  # the whole text will raise it again, with the right line
@@ -85,41 +90,18 @@ def read_records(
 
     The first game that is malformed or illegal raises an error that names its line and move.
     """
-    records = []
+    records, doubts = [], []
     for reading in check_records(path, rules):
         if reading.error:
             raise type(reading.error)(f"{path}, {reading.error}")
-        if reading.record:
-            records.append(reading.record)
+        records += filter(None, [reading.record])
+        doubts += filter(None, [reading.wrong_result or reading.wrong_lines])
+    warn_of_doubts(path, doubts)
     return records
 
 
-def _warn_if_too_large(path: str | os.PathLike[str]) -> None:
-    if os.path.getsize(path) > MAX_RECORD_BYTES:
-        warnings.warn(
-            f"{path} has grown past {MAX_RECORD_BYTES:,} bytes: split it before reading it",
-            stacklevel=3,
-        )
-
-
-def write_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) -> None:
-    """Save games as one `.otg` file, atomically. It takes the place of any file at `path`."""
-    write_atomically(path, "\n".join(map(otg.format_record, records)))
-    _warn_if_too_large(path)
-
-
-def append_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) -> None:
-    """Add games to the end of an `.otg` file, or start one. What it holds is never rewritten.
-
-    A file in any other format is refused, also when `records` is empty, which changes nothing.
-    """
-    text = "\n".join(map(otg.format_record, records))
-    if os.path.isfile(path) and os.path.getsize(path):
-        with open(path, "rb") as file:
-            head = file.read(_HEAD_BYTES).decode(errors="replace")
-        if head.strip() and ("\0" in head or not otg.names_its_game(head)):
-            raise InputError(f"{path} is no .otg file in UTF-8, so add the games to another file")
-        text = text and f"\n\n{text}"
-    if text:
-        append_whole(path, text)
-        _warn_if_too_large(path)
+def warn_of_doubts(path: str | os.PathLike[str], doubts: list[str]) -> None:
+    """No result or side line is left unread in silence."""
+    if doubts:
+        more = f" ({len(doubts)} games have such faults; `tafl replay` lists them)"
+        warnings.warn(f"{path}, {doubts[0]}{more * (len(doubts) > 1)}", stacklevel=3)

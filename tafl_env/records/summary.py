@@ -4,13 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from tafl_env.records.checking import Reading
+from tafl_env.records.checking import Reading, without_limits
 from tafl_env.rules import Rules
 
 _NOTES = {
     "wrong_captures": "with written captures that the rules do not make",
     "wrong_results": "with a written result that is unreadable, or that the rules contradict",
+    "wrong_lines": "with a side line that cannot be played, and is kept as a comment",
     "past_repetition": "played on past a repetition that ends the game",
+    "past_quiet_limit": "played on past the quiet limit",
     "other_rules": "checked under the other rules that they carry (--override prevents it)",
 }
 
@@ -32,7 +34,7 @@ class Summary:
         """Count a game, and return what is wrong with it, each fault after `prefix`."""
         self.games += 1
         if record := reading.record:
-            result, expected = record.result, self.rules
+            result = record.result
             self.legal += 1
             self.plies += len(record.moves)
             finished = result is not None and not result.truncated
@@ -41,12 +43,15 @@ class Summary:
                 self.endings[result.reason] += 1
             self.notes["wrong_captures"] += bool(reading.wrong_captures)
             self.notes["wrong_results"] += bool(reading.wrong_result)
+            self.notes["wrong_lines"] += bool(reading.wrong_lines)
             self.notes["past_repetition"] += reading.past_repetition
-            if reading.past_repetition:
-                expected = expected.replace(repetition="ignored")
-            self.notes["other_rules"] += record.rules != expected
-        faults = (reading.error, reading.wrong_captures, reading.wrong_result)
-        found = [f"{prefix}{fault}" for fault in faults if fault]
+            self.notes["past_quiet_limit"] += reading.past_quiet_limit
+            if reading.past_repetition or reading.past_quiet_limit:
+                other = without_limits(record.rules) != without_limits(self.rules)
+            else:
+                other = record.rules != self.rules
+            self.notes["other_rules"] += other
+        found = [f"{prefix}{fault}" for fault in reading.faults]
         self.problems += found
         return found
 

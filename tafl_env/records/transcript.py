@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tafl_env.core import Side
 from tafl_env.inputs.settings import shorten
+from tafl_env.records.remarks import joined
 
 # OpenTafl's codes for a result. "?" is none.
 WINNERS = {"1": Side.ATTACKERS, "-1": Side.DEFENDERS, "0": None}
@@ -40,7 +41,12 @@ MOVE_LIKE = re.compile(
 _SPACED_MOVE = re.compile(rf"(?<![\w/-])([kt]?{_SQUARE})\s*+{_DASH}\s*+({_SQUARE})", re.IGNORECASE)
 _SPACED_CAPTURE = re.compile(rf"(?<=[0-9])\s*+[x\u00d7]\s*+(?=[kt]?{_SQUARE})", re.IGNORECASE)
 _NAMES_A_SQUARE = re.compile(r"\b[a-z][0-9]{1,2}\b", re.IGNORECASE)
-_WORD = re.compile(r'\{[^{}]*+\}|[^\s,;"]+')
+_WORD = re.compile(r"""[^\s,;"'\[\]]+""")
+_PLAIN_MOVES = re.compile(
+    rf"(?: *+(?:[0-9]++\. )?K?{_SQUARE}-?{_SQUARE}(?:[x/]K?{_SQUARE})*+"
+    r"(?= *+\Z| (?:[0-9]++\.|K?[a-s][0-9])))++"
+)
+COMMENT = re.compile(r"\{([^{}]*+)\}")
 
 
 class Word(NamedTuple):
@@ -55,6 +61,12 @@ class Ending(NamedTuple):
 
 def _plain(word: str) -> str:
     return unicodedata.normalize("NFKC", word).lower().strip(".:!()")
+
+
+def words_of(text: str) -> list[str]:
+    """The moves and other words of a text, without the turns' numbers."""
+    text = _SPACED_MOVE.sub(r"\1-\2", TURN_NUMBER.sub(" ", text))
+    return _WORD.findall(_SPACED_CAPTURE.sub("x", text))
 
 
 def read_ending(text: str) -> Ending | None:
@@ -88,13 +100,30 @@ def read_number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-@dataclass
-class Transcript:
-    line: int  # where the game begins in its file
+@dataclass(kw_only=True)
+class Line:
+    """The moves of a game or of a side line."""
+
     moves: list[Word] = field(default_factory=list)
-    tags: dict[str, str] = field(default_factory=dict)
     comments: dict[int, str] = field(default_factory=dict)  # by the number of moves before it
+    marks: dict[int, str] = field(default_factory=dict)  # the same, where they stand apart
+    branches: list[tuple[int, "Line"]] = field(default_factory=list)  # after so many moves
+
+    def add_comment(self, text: str) -> None:
+        if text:
+            self.comments[len(self.moves)] = joined(self.comments.get(len(self.moves), ""), text)
+
+    def branch(self, after: int) -> "Line":
+        self.branches.append((after, line := Line()))
+        return line
+
+
+@dataclass
+class Transcript(Line):
+    line: int  # where the game begins in its file
+    tags: dict[str, str] = field(default_factory=dict)
     results: list[str] = field(default_factory=list)  # as given beside the moves, in any words
+    doubt: str = ""  # why a result that may be there has not been read
     closing: list[str] = field(default_factory=list)  # the words after the last move
     lists_captures: bool = False  # a move with no capture written claims to take nothing
     capture_counts: dict[Side, float] = field(default_factory=dict)  # by the side that made them
@@ -102,11 +131,21 @@ class Transcript:
     fault: Word | None = None
 
     def add_moves(self, text: str, line: int) -> None:
-        text = _SPACED_MOVE.sub(r"\1-\2", TURN_NUMBER.sub(" ", text))
-        for word in _WORD.findall(_SPACED_CAPTURE.sub("x", text)):
-            if word[0] == "{" and word[-1] == "}":
-                self.comments[len(self.moves)] = word[1:-1].strip()
-            elif _plain(word) in _ENDING_WORDS:
+        """Read moves of the main line, with their comments in braces and their ending."""
+        for index, part in enumerate(COMMENT.split(text) if "{" in text else [text]):
+            if index % 2:
+                self.add_comment(part.strip())
+                line += part.count("\n")
+            else:
+                self._add_words(part, line)
+
+    def _add_words(self, text: str, line: int) -> None:
+        if not self.closing and (plain := _PLAIN_MOVES.match(text)):  # for speed alone
+            self.moves += [Word(word, line) for word in plain[0].split() if word[-1] != "."]
+            self.lists_captures |= "x" in plain[0]
+            text = text[plain.end() :]
+        for word in words_of(text) if text else ():
+            if _plain(word) in _ENDING_WORDS:
                 self.closing.append(word)
             elif word := word.strip("."):
                 if self.closing and not self.fault:

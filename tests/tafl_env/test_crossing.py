@@ -99,7 +99,7 @@ def test_a_game_that_opentafl_would_misplay_says_so():
     rules = BRANDUBH.replace(king_capture="sandwich", throne={"hostile_empty": "soldiers"})
     position = "/7/7/t6/2K4/t6/7/5T1/"
     assert "opentafl-differs" not in written(rules, "a3-b3", position)
-    with pytest.warns(UserWarning, match="misplay a saved game of brandubh: .* to the king"):
+    with pytest.warns(UserWarning, match="misplay a saved game of brandubh.*: .* to the king"):
         text = written(rules, "a3-b3 f7-f6 b3-b4", position)
     assert "[opentafl-differs:from move 3, because it differs in the hostility" in text
     assert next(check_text(text)).record.tags == {}

@@ -59,11 +59,46 @@ def test_spaces_dashes_marks_and_comments_in_a_list():
         f"winner,moves\nWhite,{ODD.replace(' ', ',')}\nBlack,{EVEN}\nmoves,result",
         f"moves,winner,side\n{ODD},White,Black\nside,winner,moves\nWhite,Black,{EVEN}",
         f"moves,white captures,blackCaptures,result\n{ODD},0,1,White\n{EVEN},0,0,Black",
+        f"Moves,Resigned\n{ODD},Black\n{EVEN},White",
+        f"black,white,moves,loser\nAnn,Bo,{ODD},Ann\nAnn,Bo,{EVEN},Bo",
+        f"Winning Colour,Moves Count,Moves List\nwhite won,5,{ODD}\nblack won,4,{EVEN}",
+        f"Date,Moves,Won by\n2026-03-01,{ODD},White\n2026-03-02,{EVEN},Black",
+        f"moves,won by,victor\n{ODD},escape,White\n{EVEN},capture,Black",
+        f"moves,winner,resigned\n{ODD},,Black\n{EVEN},Black,",
+        f"Zuege,Ausgang\n{ODD},White won\n{EVEN},White resigned",
+        f'moves,winner\n"{ODD.split()}",White\n"{tuple(EVEN.split())}",Black'.replace(
+            "(", "["
+        ).replace(")", "]"),
         f"moves,round,table,result\n{ODD},5,6,White\n{EVEN},7,8,Black",
     ],
 )
 def test_the_header_or_else_the_contents_tell_the_columns(text):
     assert results(text) == ["defenders win (resignation)", "attackers win (resignation)"]
+
+
+def test_a_result_that_is_not_read_is_never_passed_over_in_silence(tmp_path):
+    (tmp_path / "games.csv").write_text(f"moves,gave up\n{ODD},White\n{EVEN},Black")
+    with pytest.warns(UserWarning, match="call the column winner or loser.*2 games"):
+        records = read_records(tmp_path / "games.csv", BRANDUBH)
+    assert [(record.result, record.tags["gave-up"]) for record in records] == [
+        (None, "White"),
+        (None, "Black"),
+    ]
+
+
+def test_comments_in_a_list_stay_whole():
+    text = (
+        "{Before.}\n1. d2-e2 {Plan 2. See game 12, #3; or f4-f5.} c4-c5 {One.} {Two.} # skipped\n"
+        "{Alone.}\n2. f4-f5 {Over\n\n1. three [lines], 4, 5} d4-c4\n\n{Next.}\n1. d6-c6 d6-d5"
+    )
+    first, second = check_text(text, BRANDUBH)
+    assert first.record.comments == {
+        0: "Before.",
+        1: "Plan 2. See game 12, #3; or f4-f5.",
+        2: "One. Two. Alone.",
+        3: "Over\n\n1. three [lines], 4, 5",
+    }
+    assert str(second.error).startswith("line 9, move 2")
 
 
 def test_other_columns_become_tags():
@@ -77,6 +112,15 @@ def test_other_columns_become_tags():
     [
         (f"moves,winner\n{ODD},0\n{EVEN},1", "line 2: the result 'player 0' is none of"),
         (f"{ODD} Black won,1,0,White", "line 1: it has two results: 'White' and 'Black won'"),
+        (f"moves,winner,resigned\n{ODD},White,White", "line 2: it has two results"),
+        (f"moves,gave up\n{ODD},White", "line 2: column 2, 'gave up', has 'White', which may be"),
+        (f"Zuege,Aufgabe\n{ODD},White", "line 2: column 2, 'Aufgabe', has 'White', which may be"),
+        (f"moves,expected winner\n{ODD},White won", "line 2: column 2, 'expected winner'"),
+        (f"moves,black won\n{ODD},True", "line 2: column 2, 'black won', has 'True'"),
+        (f"moves,my side,my result\n{ODD},White,loss", "line 2: column 3, 'my result'"),
+        (f"moves,score\n{ODD},0-1", "line 2: column 2, 'score'"),
+        (f"moves,points\n{ODD},-1", "line 2: column 2, 'points'"),
+        (f"moves,loser\n{ODD},1", "line 2: the result 'player 1 lost' is none of"),
         (f"moves,result\n{ODD},1-0", "line 2: the result '1-0' is none of"),
         (f"moves,defender captures\n{ODD},1", "line 2: the defenders capture 0, not 1"),
         (f"moves,result\nsmudge,1\n{ODD},1", "line 2, move 1: 'smudge' is not a move"),
@@ -182,11 +226,20 @@ def test_an_open_quotation_mark_names_its_line(tmp_path):
         ("captures-reversed.csv", "d"),
         ("spaced-moves.txt", "?"),
         ("referee-log.txt", "d"),
+        ("resigned.csv", "add"),
+        ("winning-colour.csv", "aad"),
+        ("won-by.csv", "ad"),
+        ("list-cell.csv", "a"),
+        ("comments.txt", "a"),
+        ("site.pgn", "?"),
+        ("club.pgn", "D"),
+        ("side-lines.otg", "?"),
+        ("long-quiet.txt", "d"),
     ],
 )
 def test_the_field_samples(reference, name, expected):
     if not (path := reference.parent / "field" / name).exists():
         pytest.skip("the samples are not in ../shared/field")
-    readings = list(check_records(path, ASHTON if "referee" in name else BRANDUBH))
-    ends = [reading.record.result for reading in readings if reading.flawless]
+    rules = {"referee-log.txt": ASHTON, "site.pgn": "copenhagen"}.get(name, BRANDUBH)
+    ends = [reading.record.result for reading in check_records(path, rules) if not reading.faults]
     assert sorted((end.winner or "D")[0] if end else "?" for end in ends) == sorted(expected)

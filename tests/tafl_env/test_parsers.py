@@ -8,15 +8,16 @@ import pytest
 from tafl_env import Game, InputError, Rules, Side, Square
 from tafl_env.inputs.files import CONFIGS
 from tafl_env.inputs.settings import parse_assignments
-from tafl_env.records import GameRecord, check_text, format_record
+from tafl_env.records import GameRecord, check_text, format_pgn, format_record
 from tafl_env.rules.describe import describe_rules
 
 pytestmark = pytest.mark.bounds
 
 BRANDUBH = Rules.load("brandubh")
 MOVES = "d2-e2 c4-c5 f4-f5 Kd4-c4 e2-d2xd3"
+LINES = "1b.1.1a. ..... c4-c2\n[? c]\n1b.1.2a. b4-c4\n1b.1.2a.1.1a. b4-b5"
 JUNK = [
-    *"[]{}|:;,./\\-=#\"' \t\n\0x019tTK",
+    *"[]{}()$|:;,./\\-=#\"' \t\n\0x019tTK",
     *("\ufeff", "\ud800", "²", "٣", "İ", "&#93;", "&#999;", "1. ", "---", "9" * 5000, "-1", "nan"),
     *("true", "null", "[]", "{}", "[[1]]", "{a=1}", "1e9", "1979-05-27", "camps.", "throne.", "~"),
 ]
@@ -51,11 +52,12 @@ def read_games(text, folder):
         if reading.record:
             (again,) = check_text(format_record(reading.record))
             assert again.record.moves == reading.record.moves
+            assert again.record.side_moves == reading.record.side_moves
 
 
-def saved_game():
-    (reading,) = check_text(f"[event:x]\n[turn:attackers]\n1. {MOVES}\n[a|b]", BRANDUBH)
-    return format_record(reading.record)
+def saved_game(write=format_record):
+    (reading,) = check_text(f"[event:x]\n[turn:attackers]\n1. {MOVES}\n[a|b]\n{LINES}", BRANDUBH)
+    return write(reading.record)
 
 
 SAMPLES = [
@@ -69,6 +71,7 @@ SAMPLES = [
     (read_file, (CONFIGS / "variants" / "gwyddbwyll.toml").read_text()),
     (read_changes, "camps.a.squares=b2\nking_range=1\nthrone.may_stop=king\nfirst=defenders"),
     (read_games, saved_game()),
+    (read_games, saved_game(format_pgn)),
     (read_games, f"{MOVES},1,0,White\n{MOVES} timeout,1,0,Black"),
     (read_games, f"{MOVES}\n\n1. {MOVES} ---"),
 ]
@@ -110,7 +113,7 @@ def test_every_key_with_every_kind_of_value(key):
 def test_long_repeats_are_no_trap(unit, tmp_path):
     """At this length, a parser that took quadratic time would not finish."""
     text = unit * (20_000 if unit.startswith("[") else 200_000)
-    for parser in dict.fromkeys(parser for parser, _ in SAMPLES[:-4]):
+    for parser in dict.fromkeys(parser for parser, _ in SAMPLES[:-5]):
         with pytest.raises(InputError):
             parser(text, tmp_path)
     with pytest.raises(InputError):

@@ -1,5 +1,6 @@
 """Game records in every form."""
 
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
@@ -21,7 +22,10 @@ from tafl_env.records import (
     GameRecord,
     append_records,
     check_text,
+    files,
+    format_pgn,
     format_record,
+    parts_of,
     read_records,
     write_records,
 )
@@ -168,6 +172,9 @@ def test_opentafl_game_with_comments_and_a_variation(tmp_path, encoding, newline
         2: "A reply\n\n2. that runs [sic] on.",
         5: "Hint: look at d3.",
     }
+    assert [(ply, str(move), text) for ply, move, text in record.side_moves] == [
+        (4, "e4-e3", "Not this.")
+    ]
 
 
 def test_the_resignation_sign():
@@ -299,6 +306,60 @@ def test_games_are_added_to_what_a_file_holds(tmp_path):
     append_records(path, [second])
     assert path.read_text().startswith(held)
     assert read_records(path) == [*records_in(held), second]
+
+
+def test_a_game_goes_on_past_the_quiet_limit():
+    rules = BRANDUBH.replace(quiet_limit=4)
+    (reading,) = check_text("d2-e2 c4-c5 f4-f5 d4-c4 d6-f6 c5-c6 resigns", rules)
+    assert reading.past_quiet_limit and not reading.past_repetition
+    assert reading.record.to_game().outcome == Outcome(Side.DEFENDERS, Reason.RESIGNATION)
+
+
+@pytest.mark.parametrize(
+    ("spec", "saved"),
+    [
+        (
+            "mcts:model=/home/Ann Lee/runs/a/model.safetensors,sims=5",
+            "mcts:model=model.safetensors,sims=5",
+        ),
+        ("alphabeta:model=runs/a/", "alphabeta:model=a/"),
+        ("C:\\Users\\Ann\\best.safetensors", "best.safetensors"),
+        ("runs/a/best.safetensors", "best.safetensors"),
+        ("python:~/bots/mine.py:Bot", "python:mine.py:Bot"),
+        ("uci:java -jar /opt/x.jar -f ../a/b", "uci:java -jar x.jar -f b"),
+        *((name, name) for name in ("Ann / Bo", "Ann/Bo", "https://example.org/ann")),
+    ],
+)
+def test_a_model_is_saved_without_its_folders(spec, saved):
+    record = GameRecord(BRANDUBH, tags={"termination": spec})
+    for write in (format_record, format_pgn):
+        assert records_in(write(record))[0].tags == {"termination": saved}
+
+
+def numbered(count):
+    return [GameRecord.from_game(played(FIRST), round=number) for number in range(count)]
+
+
+@pytest.mark.parametrize("write", [write_records, append_records])
+def test_no_file_grows_past_what_can_be_read(tmp_path, monkeypatch, write):
+    monkeypatch.setattr(files, "MAX_RECORD_BYTES", 1000)
+    path, records = tmp_path / "games.otg", numbered(12)
+    with pytest.warns(UserWarning, match=r"they go on in .*games\.part\d\.otg"):
+        write(path, records[:7])
+        for record in records[5:]:
+            last = append_records(path, [record], once=True)
+    assert sorted(tmp_path.iterdir()) == parts_of(path) and last == parts_of(path)[3]
+    assert [record for part in parts_of(path) for record in read_records(part)] == records
+
+
+def test_writers_at_once_save_each_game_once(tmp_path):
+    path, records = tmp_path / "games.otg", numbered(20)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: append_records(path, [records[n // 4]], once=True), range(80)))
+    assert sorted(read_records(path), key=lambda record: int(record.tags["round"])) == records
+    write_records(path, records[:1])
+    append_records(path, records[:2], once=True)
+    assert read_records(path) == records[:2]
 
 
 @pytest.mark.parametrize(

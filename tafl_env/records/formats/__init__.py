@@ -1,0 +1,1 @@
+"""A module for each format of games. Each reader yields a `Transcript` for every game."""
