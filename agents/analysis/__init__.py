@@ -2,9 +2,10 @@
 
 from agents.analysis.analyst import Analyst, review_games
 from agents.analysis.puzzles import Puzzle, find_puzzles
-from agents.analysis.results import MARK_NAMES, Line, MoveReview, annotate
+from agents.analysis.results import Line, MoveReview, annotate
 from agents.prover.solver import Proof, Solver
 from agents.prover.verifier import ProofError
+from tafl_env.records.remarks import MARK_NAMES
 
 __all__ = [
     "MARK_NAMES",

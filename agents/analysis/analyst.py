@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, pairwise
 from typing import Self
 
-from agents.analysis.chances import calibration_for
+from agents.analysis.chances import SUREST, calibration_for
 from agents.analysis.results import MARK_LOSSES, Line, MoveReview
 from agents.analysis.threads import in_order
 from agents.base import Agent, AgentError, Candidate
@@ -15,6 +15,7 @@ from agents.models import Style
 from agents.prover.solver import Solver, as_it_stands
 from agents.specs import SEED_MASK, Spec, parse_spec
 from tafl_env import Game, GameRecord, InputError, Move, Rules, Side, variant_names
+from tafl_env.records import without_limits
 
 # Nodes for the default agent, and for the solver: for each line of a position, and in a review.
 LINE_NODES, LINE_PROOF_NODES = 250_000, 150_000
@@ -22,6 +23,7 @@ REVIEW_NODES, REVIEW_PROOF_NODES = 25_000, 25_000
 MAX_LINES = 100
 _PROMISING = 0.4  # from this value on, the solver looks for a win
 _TABLE_MEGABYTES = 8
+_ALL_BUT_LOST = 1 - 2 * SUREST
 
 
 def default_spec(rules: Rules, nodes: int) -> Spec:
@@ -39,12 +41,9 @@ def without_bonuses(spec: Spec) -> Spec:
 
 
 def _home_rules(rules: Rules) -> Rules:
-    """A record that goes on past a repetition ignores the rule, and still is of its variant."""
-    if rules.repetition == "ignored" and rules.name in variant_names():
-        named = Rules.load(rules.name)
-        if named.replace(repetition="ignored") == rules:
-            return named
-    return rules
+    """A record that goes on past a repetition or the quiet limit still is of its variant."""
+    named = Rules.load(rules.name) if rules.name in variant_names() else rules
+    return named if without_limits(named) == without_limits(rules) else rules
 
 
 @dataclasses.dataclass
@@ -54,6 +53,7 @@ class _Step:
     game: Game  # before it
     played: Line
     best: Line
+    lost: bool  # it is proved that every move loses
     compared: bool = False
 
 
@@ -159,6 +159,10 @@ class Analyst:
     def _weigh(self, step: _Step) -> None:
         """Settle a step's best line, in the light of the move that was played."""
         best, played, move = step.best, step.played, step.played.moves[0]
+        if step.lost:
+            holds_out = played.winner and _rank(played) >= _rank(best)
+            step.best = played if holds_out else best
+            return
         falls_short = best.chance - played.chance >= min(MARK_LOSSES.values())
         if falls_short and not best.winner and not step.compared:
             # The move has been seen deeper than its rivals, so the best of them gets another look.
@@ -166,14 +170,17 @@ class Analyst:
             best = played if rival == move else self._after(step.game, rival)[0]
             step.compared = True
         same = best.moves[0] == move and not best.winner
-        step.best = played if same or _rank(played) >= _rank(best) else best
+        best = played if same or _rank(played) >= _rank(best) else best
+        if best.winner is step.game.turn.opponent:
+            best = Line(best.moves, _ALL_BUT_LOST)  # one move's loss proves nothing of the others
+        step.best = best
 
     def _steps(self, whole: Game) -> Iterator[_Step]:
         game, best = Game(self.rules, *whole.start), None
         for move in whole.moves:
             best = best or self.assess(game)
             played, following = self._after(game, move)
-            step = _Step(game.copy(), played, best)
+            step = _Step(game.copy(), played, best, best.winner is game.turn.opponent)
             self._weigh(step)
             yield step
             game.play(move)
@@ -191,7 +198,8 @@ class Analyst:
                 self._weigh(step)
             if self._stopped.is_set():
                 return
-            after = step.best.value if step.best.moves[0] == move else step.played.value
+            proved = step.best.winner and (step.lost or step.best.moves[0] == move)
+            after = step.best.value if proved else step.played.value
             yield MoveReview(game.ply, game.turn, move, after, step.best)
 
 

@@ -1,18 +1,17 @@
 """What an analysis finds, and its wording in a saved game."""
 
-import copy
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from agents.prover.solver import wins_in
-from tafl_env import GameRecord, Move, Side
+from tafl_env import GameRecord, InputError, Move, Side
+from tafl_env.records.remarks import MARK_NAMES, Remarks
 
-MARK_NAMES = {"?!": "slip", "?": "mistake", "??": "blunder"}
 MARK_LOSSES = {"??": 0.25, "?": 0.15, "?!": 0.08}  # the least chance that such a move gives away
 _QUOTED_PLIES = 6
-_OWN_COMMENT = re.compile(r"(?:^\?[?!]? )?(.*?) ?\(Attackers \d+%, defenders \d+%[^()]*\)", re.S)
+_UNSIGNED_NOTE = re.compile(r"\((?=Attackers \d{1,3}%, defenders \d{1,3}%(?:\. [^()]*+)?\)\Z)")
 
 
 def chance_of(value: float) -> float:
@@ -47,7 +46,7 @@ class MoveReview:
     side: Side
     move: Move
     after: float  # the value for the mover once the move is made
-    line: Line  # the best one before it
+    line: Line  # the best one before it. A proof in it holds for the position, whatever is played
 
     @property
     def best(self) -> Move:
@@ -98,17 +97,24 @@ class MoveReview:
         }
 
 
+def _signed(record: GameRecord) -> dict[int, str]:
+    """The comments. Some saved reviews lack the word "Review", but have a note on every move."""
+    plies = range(1, len(record.moves) + 1)
+    notes = {ply: _UNSIGNED_NOTE.subn("(Review: ", record.comments.get(ply, "")) for ply in plies}
+    reviewed = len(notes) > 1 and all(found for _, found in notes.values())
+    return record.comments | {ply: text for ply, (text, _) in notes.items() if reviewed}
+
+
 def annotate(record: GameRecord, reviews: Iterable[MoveReview]) -> GameRecord:
-    """A copy with the chances after each move, and the marks. An earlier review's give way."""
-    record = copy.copy(record)
-    record.comments = dict(record.comments)
+    """A copy with a note on each move, in place of an earlier review's. All else stays."""
+    comments = _signed(record)
     for review in reviews:
         number = review.ply + 1
-        if number in record.comments:
-            record.comments[number] = _OWN_COMMENT.sub(r"\1", record.comments[number]).strip()
+        if record.moves[review.ply : number] != [review.move]:
+            raise InputError(f"the review is of another game: move {number} is not {review.move}")
         own = round(100 * review.chance_after)
         attackers = own if review.side is Side.ATTACKERS else 100 - own
         chances = f"Attackers {attackers}%, defenders {100 - attackers}%"
-        advice = f". {review.advice}" if review.mark else ""
-        record.annotate(number, f"({chances}{advice})", review.mark)
-    return record
+        note = f"{chances}. {review.advice}" if review.mark else chances
+        comments[number] = str(Remarks.parse(comments.get(number, ""))._replace(note=note))
+    return replace(record, comments=comments)

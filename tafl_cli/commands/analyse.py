@@ -1,7 +1,8 @@
 """`tafl analyse`."""
 
-import os
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,12 +54,25 @@ def _describe_game(number: int, record: "GameRecord", reviews: list["MoveReview"
     return "\n".join(row.rstrip() for row in rows) + "\n"
 
 
-def _check_new(path: Path) -> None:
+@contextmanager
+def _claimed(path: Path | None) -> Iterator[None]:
+    """Make the file before the work, so that of two runs with one name the second is refused."""
     from tafl_env import InputError
 
-    check_writable(path)
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists already; give --save a new name, or remove the file")
+    if path:
+        check_writable(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            raise InputError(
+                f"{path} exists already; give --save a new name, or remove the file"
+            ) from None
+    try:
+        yield
+    finally:
+        if path and path.is_file() and not path.stat().st_size:
+            path.unlink()
 
 
 def _analyse_games(
@@ -70,8 +84,6 @@ def _analyse_games(
     as_json: bool,
 ) -> None:
     """Each game is printed and saved when it is done, so that Ctrl-C loses none."""
-    from contextlib import closing, suppress
-
     from tqdm import tqdm
 
     from agents.analysis import annotate, review_games
@@ -137,7 +149,6 @@ def analyse(
         return report(data, _describe_lines(start, found), as_json)
     if (position, turn, lines) != (None, None, None):
         raise InputError("--position, --turn and --lines are for a position; leave out the file")
-    if save:
-        _check_new(save)
-    games = legal_games(file, rules, override=bool(changes), only=game)
-    _analyse_games(games, agent, save, seed, count_threads(workers), as_json)
+    with _claimed(save):
+        games = legal_games(file, rules, override=bool(changes), only=game)
+        _analyse_games(games, agent, save, seed, count_threads(workers), as_json)

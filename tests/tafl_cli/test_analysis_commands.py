@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from agents import analysis
 from agents.prover.prover import Prover
 from tafl_env import Game, GameRecord, read_records, write_records
 
@@ -40,6 +41,20 @@ def test_analyse_games_saves_them_and_replaces_nothing(tafl, games):
         assert "exists" in tafl("analyse", "brandubh", games, "--save", path, status=2).err
         assert path.read_text() == before
     assert "Game 2: unfinished" in tafl("analyse", "brandubh", saved, *QUICK, "--game", 2).out
+
+
+def test_of_two_runs_that_save_to_one_name_the_second_is_refused(tafl, games, monkeypatch):
+    arguments = "analyse", "brandubh", games, *QUICK, "--save", games.with_name("noted.otg")
+    review_games = analysis.review_games
+
+    def with_a_rival(*given, **named):
+        assert "exists already" in tafl(*arguments, status=2).err
+        return review_games(*given, **named)
+
+    tafl(*arguments, "--game", 9, status=2)  # this leaves no file
+    monkeypatch.setattr(analysis, "review_games", with_a_rival)
+    tafl(*arguments, "--game", 3)
+    assert len(read_records(arguments[-1])) == 1
 
 
 def test_solve(tafl):

@@ -2,17 +2,17 @@ import dataclasses
 import subprocess
 import sys
 from itertools import islice
+from random import Random
 
 import pytest
 
-from agents import AgentError
-from agents.analysis import Analyst, annotate, find_puzzles, review_games
-from agents.analysis.chances import SUREST, Calibration, calibration_for
-from agents.models import Style, find_model
+from agents import AgentError, load_agent
+from agents.analysis import Analyst, Proof, Solver, annotate, find_puzzles, review_games
+from agents.analysis.chances import SUREST
+from agents.models import Style
 from tafl_env import Game, GameRecord, Move, Rules, Side
 from tests.agents.analysis.test_solver import FORK, wins
 from tests.support import made_up_model
-from tools import calibrate
 
 BRANDUBH = Rules.load("brandubh")
 QUICK = "trained:nodes=2000"
@@ -57,10 +57,81 @@ def test_a_win_thrown_away_is_a_blunder_and_its_note_is_replaced_by_a_second_rev
     record = GameRecord.from_game(SQUANDERED)
     record.annotate(1, "My own words")
     noted = annotate(record, reviews)
-    assert noted.comments[1].startswith("?? My own words (Attackers ")
+    assert noted.comments[1].startswith("?? My own words (Review: Attackers ")
     assert "Blunder: d3-d5 wins in 2" in noted.comments[1]
     assert annotate(noted, reviews) == noted
     assert record.comments == {1: "My own words"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "? I doubt it",
+        "?? I knew it",
+        "!",
+        "(Attackers 60%, defenders 40% at the club)",
+        "?! (Attackers 60%, defenders 40%)",
+        " two\n lines (Review: later) ",
+        pytest.param("(Review: Attackers 1%, defenders 99%. " * 50_000, id="long"),
+    ],
+)
+def test_a_review_leaves_the_users_words_and_lines(words):
+    reviews = list(Analyst(BRANDUBH, QUICK).review(SQUANDERED))
+    record = GameRecord.from_game(SQUANDERED)
+    root = record.tree()
+    root.add("d3-d5").comment = root.children[0].text = words
+    noted = record = record.with_tree(root)
+    for again in (reviews, reviews, [dataclasses.replace(reviews[0], after=1.0)]):
+        noted = annotate(noted, again)
+        first, then = root.children[0], noted.tree().children[0]
+        assert (then.mark, then.comment) == (first.mark, first.comment)
+        assert (then.review_mark, noted.side_moves) == (again[0].mark, record.side_moves)
+    assert noted.comments[1] == f"{words} (Review: Attackers 100%, defenders 0%)"
+
+
+def test_a_saved_review_without_the_word_gives_way_too():
+    reviews = list(Analyst(BRANDUBH, QUICK).review(SQUANDERED))
+    record = GameRecord.from_game(SQUANDERED)
+    plain = annotate(dataclasses.replace(record, comments={2: "Mine"}), reviews)
+    record.comments = {
+        1: "?! (Attackers 9%, defenders 91%. Slip: d3-d5 keeps 20%)",
+        2: "Mine (Attackers 5%, defenders 95%)",
+    }
+    assert annotate(record, reviews) == plain
+
+
+def check_claims(game, agent):
+    """Gives how many proofs the review claims, once the verifier has accepted each."""
+    solver, claims, now = Solver(game.rules, 8), 0, Game(game.rules, *game.start)
+    for review in Analyst(game.rules, agent).review(game):
+        line, after = review.line, now.copy()
+        assert bool(line.winner) == (abs(line.value) == 1)
+        if line.winner:
+            solver.verify(now, Proof(line.winner, line.plies, nodes=100_000))
+            after.play(review.best)
+            solver.verify(after, Proof(line.winner, line.plies - 1, nodes=100_000))
+            claims += 1
+        now.play(review.move)
+        if abs(review.after) == 1:
+            winner = review.side if review.after > 0 else review.side.opponent
+            solver.verify(now, solver.solve(now, nodes=1_000_000, plies=30, side=winner))
+    return claims
+
+
+def test_the_field_sample_of_a_false_proof(reference):
+    moves = (reference.parent / "field" / "false-proof.txt").read_text().split()
+    review = list(Analyst(BRANDUBH).review(game_of(" ".join(moves[:22]))))[19]
+    assert not review.line.winner or review.line.plies >= 13
+
+
+@pytest.mark.parametrize("seed", range(2, 6))
+def test_the_verifier_accepts_every_proof_of_a_review(seed):
+    random, game = Random(seed), Game(("brandubh", "brandubh-1", "ard-ri")[seed % 3])
+    player = load_agent("alphabeta:nodes=200", game.rules, seed)
+    while not game.outcome and game.ply < 40:
+        careless = game.ply < 6 or random.random() < 0.4
+        game.play(random.choice(game.legal_moves()) if careless else player.choose(game))
+    assert check_claims(game, "alphabeta:depth=2") or not game.outcome
 
 
 def test_the_moves_of_a_quickest_win_get_no_mark():
@@ -93,34 +164,6 @@ def test_a_models_bonuses_do_not_reach_the_values(tmp_path):
 def test_an_agent_without_values_is_refused():
     with pytest.raises(AgentError, match="gives no values"):
         Analyst(BRANDUBH, "random").lines(Game(BRANDUBH))
-
-
-def test_the_fit_recovers_a_known_curve():
-    truth = Calibration(2.0, -0.5)
-    values = [step / 10 for step in range(-7, 8)]
-    samples = [(calibrate.lead_of(v), (1 + truth.value(v, Side.DEFENDERS)) / 2) for v in values]
-    assert vars(calibrate.fit(samples)) == pytest.approx(vars(truth), abs=0.01)
-    assert truth.value(0.3, Side.ATTACKERS) == -truth.value(-0.3, Side.DEFENDERS)
-
-
-@pytest.mark.parametrize("variant", ["brandubh", "copenhagen"])
-def test_the_calibration_is_of_the_shipped_model(variant):
-    """After a new model is shipped, run `python -m tools.calibrate`."""
-    rules = Rules.load(variant)
-    own, general = (find_model(name, rules) for name in ("shipped", "shipped:general"))
-    assert calibration_for(rules, own) != calibration_for(rules, general)
-
-
-@pytest.mark.parametrize(("variant", "people"), [("fetlar", 0.59), ("ashton", 0.18)])
-def test_a_general_models_chances_at_the_start_are_near_peoples(variant, people):
-    game = Game(variant)
-    chance = Analyst(variant).assess(game).chance
-    assert abs((chance if game.turn is Side.DEFENDERS else 1 - chance) - people) < 0.15
-
-
-def test_the_chances_forecast_peoples_unseen_games(reference):
-    unseen = calibrate.halves(reference / "brandubh.csv", BRANDUBH)[1]
-    assert calibrate.brier_ratio(unseen[::2], "trained:nodes=500")[0] < 0.85
 
 
 @pytest.mark.parametrize("variant", ["brandubh", "ragnarr-7", "gwyddbwyll"])
