@@ -56,10 +56,6 @@ def shipped_name(rules: Rules) -> str | None:
     return None
 
 
-def has_shipped_model(rules: Rules) -> bool:
-    return bool(_shipped_for(rules))
-
-
 def nearest_shipped(rules: Rules) -> str:
     """The source of the specialist for this board and goal whose rules differ least, if any."""
     own = rules.to_dict()

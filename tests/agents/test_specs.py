@@ -1,9 +1,11 @@
 import dataclasses
 import pickle
 import re
+import zipfile
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from agents import AgentError, load_agent
 from agents.models import SHIPPED, Model, find_model, nearest_shipped, write_tensors
@@ -98,6 +100,15 @@ def test_weights_that_do_not_fit_never_reach_a_kernel(saved, bias):
     dataclasses.replace(model, weights=model.weights | {"bias": bias}).save(saved)
     with pytest.raises(AgentError, match="do not fit"):
         Model.load(saved)
+
+
+def test_a_plain_state_dict_is_named_with_its_cure(saved):
+    safetensors.numpy.save_file({"weight": np.zeros(3)}, saved)
+    with zipfile.ZipFile(saved.with_suffix(".pt"), "w") as archive:  # as torch.save writes
+        archive.writestr("archive/data.pkl", b"")
+    for path in (saved, saved.with_suffix(".pt")):
+        with pytest.raises(AgentError, match=r"plain state_dict.*save_model"):
+            Model.load(path)
 
 
 def test_a_newer_format_is_refused(saved):
