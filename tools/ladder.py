@@ -84,7 +84,7 @@ def _meet(
     """`one` plays `host` as an agent that is being rated would, on the host's starts."""
     challenger = Challenger(pool, rules, ladder, ladder.spec(one, rules), seed)
     played = list(challenger.play(host, games // 2))
-    return MatchResult(rules, one.agent, host.agent, seed, ({}, {}), played)
+    return MatchResult(rules, one.agent, host.agent, seed, rules, games=played)
 
 
 def _starts(rules: Rules, evidence: Evidence, nodes: int) -> Starts:

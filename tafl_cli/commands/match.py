@@ -30,9 +30,14 @@ def _describe_test(test: dict[str, Any]) -> str:
     return f"Sequential test: LLR {test['llr']:+z.2f} ({bounds}), {meaning}"
 
 
-def describe_forfeits(forfeits: dict[str, int]) -> list[str]:
-    head = "Forfeits, which count in no figure, and nor does the other game from their start:"
-    return [head, *(f"{n:6}  {cause}" for cause, n in forfeits.items())] if forfeits else []
+def caveats(forfeits: dict[str, int], quiet_limit_lifted: bool) -> list[str]:
+    """What stands beside the figures of a match, a tournament or a rating."""
+    lines = [f"{count:6}  {cause}" for cause, count in forfeits.items()]
+    if lines:
+        lines.insert(0, "Forfeits. They and the other games from their starts count in no figure:")
+    if quiet_limit_lifted:
+        lines.append("An outside engine cannot be told of the quiet limit, so its games had none.")
+    return lines
 
 
 def _describe(result: dict[str, Any]) -> str:
@@ -54,7 +59,7 @@ def _describe(result: dict[str, Any]) -> str:
         lines.append(
             "Elo {:+z.0f} ({:+z.0f} to {:+z.0f})".format(result["elo"], *result["elo_interval"])
         )
-    lines += describe_forfeits(result["forfeits"])
+    lines += caveats(result["forfeits"], result["quiet_limit_lifted"])
     if "sprt" in result:
         lines.append(_describe_test(result["sprt"]))
     if result["balanced"] and result["counted_games"]:

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tafl_cli.commands.match import describe_forfeits
+from tafl_cli.commands.match import caveats
 from tafl_cli.options import (
     INTERRUPTED,
     Changes,
@@ -35,7 +35,7 @@ def _describe(result: "RatingResult") -> str:
         sides = (_shown(side.value, side.interval) for side in (rating.attackers, rating.defenders))
         figures = _shown(rating.elo, rating.interval) + "".join(sides) if rating.games else "    -"
         lines.append(f"{figures:66}{rating.games:6}  {rating.agent}")
-        lines += describe_forfeits(rating.forfeits)
+        lines += caveats(rating.forfeits, rating.quiet_limit_lifted)
     if not ladder.frozen:
         lines.append(
             "The ladder is provisional: its rungs' Elo is borrowed, and was not measured here."

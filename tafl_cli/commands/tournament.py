@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tafl_cli.commands.match import describe_forfeits
+from tafl_cli.commands.match import caveats
 from tafl_cli.options import (
     INTERRUPTED,
     Balanced,
@@ -37,7 +37,8 @@ def _describe(result: "TournamentResult") -> str:
         shown = " ".join("   -" if score is None else f"{score:.2f}" for score in scores)
         lines.append(f"{len(match.games):6}  {shown}  {match.first} against {match.second}")
     forfeits = sum((Counter(match.forfeits) for match in result.matches), Counter[str]())
-    return "\n".join(lines + describe_forfeits(forfeits))
+    lifted = any(match.judged_by != match.rules for match in result.matches)
+    return "\n".join(lines + caveats(forfeits, lifted))
 
 
 def tournament(

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from agents.base import Agent, ForfeitError
-from agents.specs import Spec
+from agents.specs import Spec, rules_for
 from tafl_env import Game, Move, Outcome, Reason, Rules, Side
 from tafl_env.kernels.state import PLY_LIMIT
 from training.arena.openings import Start, handicapped_opening, opening
@@ -94,11 +95,16 @@ class Pairing:
         for seat in ("first", "second"):
             object.__setattr__(self, seat, getattr(self, seat).with_even_draws())
 
+    @cached_property
+    def judged_by(self) -> Rules:
+        """The rules, less a quiet limit that an outside engine cannot be told."""
+        return rules_for(self.rules, (self.first, self.second))
+
     @contextmanager
     def seated(self) -> Iterator["Table"]:
         with ExitStack() as stack:
             first, second = (
-                stack.enter_context(closing(spec.build(self.rules, self.seed)))
+                stack.enter_context(closing(spec.build(self.judged_by, self.seed)))
                 for spec in (self.first, self.second)
             )
             yield Table(self, first, second)
@@ -117,7 +123,7 @@ class Table:
         seeds = np.random.default_rng([pairing.seed, number, 1]).integers(2**31, size=2)
         for agent, seed in zip(seats.values(), seeds.tolist(), strict=True):
             agent.reset(seed)
-        game = start.game(pairing.rules)
+        game = start.game(pairing.judged_by)
         outcome, note = play_out(game, seats, pairing.max_plies)
         return MatchGame(number, start.moves, tuple(game.moves), outcome, note, start.position)
 

@@ -110,7 +110,7 @@ def fill_match(
                 game = next(source)
             result.games.append(game)
             if save:
-                append_records(save, [result.record(game)])
+                append_records(save, [result.record(game)], once=True)
             bar.update()
             if not game.number % 2:
                 continue
@@ -158,7 +158,9 @@ def play_match(
     """Play a match between two agent specs. Without time limits, a seed repeats it exactly.
 
     `games` is 100 by default. With `sprt=(ELO0, ELO1)` the match stops at that test's verdict, or
-    else at `games`, by default 20,000. Each game is added to the `.otg` file `save` as it ends.
+    else at `games`, by default 20,000. Each game is added to the `.otg` file `save` as it ends,
+    unless it is there already.
+
     Ctrl-C raises a `KeyboardInterrupt` whose `result` holds the finished games.
     """
     rules = Rules.load(rules)

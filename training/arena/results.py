@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Self
 
@@ -32,17 +32,26 @@ class MatchResult:
     first: str
     second: str
     seed: int
-    identities: tuple[dict[str, Any], dict[str, Any]]  # all that decides each agent's moves
-    games: list[MatchGame]
+    judged_by: Rules  # see `Pairing.judged_by`
+    identities: tuple[dict[str, Any], ...] = ()  # all that decides each agent's moves
+    games: list[MatchGame] = field(default_factory=list)
     balanced: bool = False
     sprt: Sprt | None = None
 
     @classmethod
     def begin(cls, pairing: Pairing, balanced: bool = False, sprt: Sprt | None = None) -> Self:
         """A match that has no games yet."""
-        rules, first, second = pairing.rules, pairing.first, pairing.second
-        identities = first.identity, second.identity
-        return cls(rules, first.text, second.text, pairing.seed, identities, [], balanced, sprt)
+        first, second = pairing.first, pairing.second
+        return cls(
+            pairing.rules,
+            first.text,
+            second.text,
+            pairing.seed,
+            pairing.judged_by,
+            (first.identity, second.identity),
+            balanced=balanced,
+            sprt=sprt,
+        )
 
     @property
     def scores(self) -> list[float | None]:
@@ -126,6 +135,7 @@ class MatchResult:
             "as_attackers": self.as_side(Side.ATTACKERS),
             "as_defenders": self.as_side(Side.DEFENDERS),
             "attackers_score": known(self.attackers_score),
+            "quiet_limit_lifted": self.judged_by != self.rules,
             "balanced": self.balanced,
             "handicap": self.handicap,
             "distinct_games": self.distinct_games,
@@ -146,7 +156,9 @@ class MatchResult:
         if game.note:
             tags["termination"] = game.note
         moves = list(game.moves)
-        return GameRecord(self.rules, game.position, moves=moves, tags=tags, result=game.outcome)
+        return GameRecord(
+            self.judged_by, game.position, moves=moves, tags=tags, result=game.outcome
+        )
 
     def records(self) -> list[GameRecord]:
         """The games, for `tafl_env.write_records`."""

@@ -17,9 +17,10 @@ MATCH = ("match", "brandubh", "easy", "random", "--workers", 1)
 @pytest.fixture
 def after_games(monkeypatch):
     """Does something in place of the game that follows so many."""
+    play_out = games.play_out
 
     def arrange(count, action):
-        play_out, begun = games.play_out, []
+        begun = []
 
         def play(*arguments):
             if len(begun) == count:
@@ -40,6 +41,16 @@ def test_a_signal_leaves_the_finished_games_and_their_result(tafl, tmp_path, aft
     result = json.loads(printed.out)
     assert result["games"] == len(read_records(tmp_path / "games.otg")) == 5
     assert result["interrupted"] and "Interrupted after 5 games" in printed.err
+
+
+def test_an_interrupted_match_that_is_run_again_saves_no_game_twice(tafl, tmp_path, after_games):
+    after_games(5, lambda: os.kill(os.getpid(), signal.SIGTERM))
+    command = (*MATCH, "--games", 8, "--save", tmp_path / "games.otg")
+    tafl(*command, status=130)
+    after_games(-1, None)
+    tafl(*command)
+    rounds = [record.tags["round"] for record in read_records(tmp_path / "games.otg")]
+    assert rounds == list("12345678")
 
 
 def test_an_interrupted_tournament_rates_those_who_played(tafl, tmp_path, after_games):

@@ -3,9 +3,12 @@ import json
 import pytest
 
 from agents.alphabeta.agent import AlphaBeta
-from tafl_env import Game, Rules, read_records
+from agents.simple import RandomAgent
+from agents.specs import parse_spec
+from tafl_env import Game, Rules, Side, read_records
 from training import play_match
-from training.arena.openings import opening
+from training.arena.games import Pairing, Table
+from training.arena.openings import Start, opening
 
 
 def test_a_seeded_match_is_the_same_on_any_number_of_workers():
@@ -46,3 +49,22 @@ def test_a_tournament_ranks_the_levels(tafl):
     assert [row["agent"] for row in ratings] == ["normal", "easy", "random"]
     assert all(row["interval"][0] < row["elo"] < row["interval"][1] for row in ratings)
     assert "each named once" in tafl("tournament", "brandubh", "easy", "easy", status=2).err
+
+
+def test_players_play_for_the_half_that_a_draw_scores():
+    specs = "trained:nodes=50", "trained:nodes=50,draw=-0.5"
+    result = play_match("brandubh", *specs, 1, workers=1).to_dict()
+    assert [identity["style"]["draw_value"] for identity in result["identities"]] == [0, -0.5]
+
+
+def test_an_outside_engine_is_not_judged_by_a_quiet_limit_that_it_was_never_told(tafl, tmp_path):
+    (engine := tmp_path / "engine").write_text("#!/bin/sh\necho hello\n")
+    engine.chmod(0o755)
+    command = ("match", "brandubh", f"engine:{engine}", "random", "--games", 1, "--workers", 1)
+    assert "its games had none" in tafl(*command, "--save", tmp_path / "games.otg").out
+    assert not read_records(tmp_path / "games.otg")[0].rules.quiet_limit
+    assert str(tmp_path) not in (tmp_path / "games.otg").read_text()
+    rules = Rules.load("brandubh").replace(quiet_limit=6)
+    pairing = Pairing(rules, parse_spec(f"engine:{engine}", rules), parse_spec("random", rules), 0)
+    stand_ins = (RandomAgent(pairing.judged_by, 0) for _ in Side)
+    assert len(Table(pairing, *stand_ins).play(0, Start(None, ()), Side.ATTACKERS).moves) > 20

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from agents.specs import Spec, parse_spec
+from agents.specs import Spec, parse_spec, rules_for
 from tafl_env import InputError, Rules
 from training.arena.games import Dealer, MatchGame, MatchTask, Pairing, play_task
 from training.arena.ladder.rungs import Ladder, Rung, ladder_for
@@ -51,6 +51,7 @@ class Rating:
     opponents: tuple[Opponent, ...]
     forfeits: dict[str, int]  # by cause
     identity: dict[str, Any]  # all that decides its moves
+    quiet_limit_lifted: bool  # for an outside engine, which cannot be told of it
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -64,6 +65,7 @@ class Rating:
             "opponents": [vars(opponent) for opponent in self.opponents],
             "forfeits": self.forfeits,
             "identity": self.identity,
+            "quiet_limit_lifted": self.quiet_limit_lifted,
         }
 
 
@@ -158,6 +160,7 @@ class Challenger:
             opponents,
             dict(forfeits),
             self._spec.identity,
+            rules_for(self._rules, [self._spec]) != self._rules,
         )
 
 
