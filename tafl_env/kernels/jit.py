@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,6 +17,8 @@ from numba.core.caching import FunctionCache
 from numba.core.types.misc import unliteral
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
+
+from tafl_env.kernels.linking import Inlined, KernelCompiler, in_haste, offer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -96,6 +99,20 @@ def _widen(argument: Any) -> Any:
     return types.float64 if isinstance(argument, types.Float) else argument
 
 
+def _prepare_calls(dispatcher: Any, inlined: bool) -> None:
+    """Kernels call one version of a function, not one for each literal and integer width."""
+    callee = Inlined(dispatcher) if inlined else dispatcher
+    resolve = callee.get_call_template
+
+    def get_call_template(arguments: Any, keywords: Any) -> Any:
+        found = resolve([_widen(argument) for argument in arguments], keywords)
+        for result in () if inlined else dispatcher.overloads.values():
+            offer(result)
+        return found
+
+    dispatcher.get_call_template, dispatcher.get_overload = get_call_template, callee.get_overload
+
+
 def _compile(function: F, **options: bool) -> F:
     folder = _cache_folder(function.__module__)
     previous = config.CACHE_LOCATOR_CLASSES
@@ -106,6 +123,7 @@ def _compile(function: F, **options: bool) -> F:
             nogil=True,
             error_model="numpy",
             no_cfunc_wrapper=True,
+            pipeline_class=KernelCompiler,
             _nrt=False,
             **options,
         )(function)
@@ -114,9 +132,7 @@ def _compile(function: F, **options: bool) -> F:
     finally:
         config.CACHE_LOCATOR_CLASSES = previous
     if is_jitted(dispatcher):
-        # One machine-code version per kernel, not one per literal and integer width.
-        resolve = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda args, kws: resolve([_widen(a) for a in args], kws)
+        _prepare_calls(dispatcher, "forceinline" in options)
         _KERNELS.add(dispatcher)
     return cast(F, dispatcher)
 
@@ -136,18 +152,27 @@ def vectorised(function: F) -> F:
     return _compile(function, fastmath=True)
 
 
-class _CompileNotice(event.Listener):
-    """Explains the wait, once, when a kernel is not in the cache."""
+class _WhileCompiling(event.Listener):
+    """Explains the wait, once, and shortens it."""
 
-    shown = False
+    def __init__(self) -> None:
+        self._shown, self._depth, self._haste = False, 0, ExitStack()
 
     def on_start(self, compiling: event.Event) -> None:
-        if not self.shown and compiling.data["dispatcher"] in _KERNELS:
-            self.shown = True
+        if compiling.data["dispatcher"] not in _KERNELS:
+            return
+        if not self._shown:
+            self._shown = True
             print("Compiling tafl kernels; later runs reuse them.", file=sys.stderr, flush=True)
+        if not self._depth:
+            self._haste.enter_context(in_haste(compiling.data["dispatcher"].typingctx))
+        self._depth += 1
 
     def on_end(self, compiling: event.Event) -> None:
-        """Nothing to add when it ends."""
+        if compiling.data["dispatcher"] in _KERNELS:
+            self._depth -= 1
+            if not self._depth:
+                self._haste.close()
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _WhileCompiling())
