@@ -1,37 +1,42 @@
 """The alpha-beta agent, with the classic evaluation or a sparse network."""
 
 import copy
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 import numpy as np
 
+from agents.alphabeta.either import Judge, best_value, prepare_root, search_root
 from agents.alphabeta.helpers import MAX_THREADS, helped_by
-from agents.alphabeta.kernels.search import best_value, prepare_root, search_root
 from agents.alphabeta.kernels.state import DECIDED, MAX_DEPTH, SCORE_SCALE, SEARCH, Search
 from agents.alphabeta.kernels.table import ENTRY, probe
-from agents.base import Agent, AgentError, Candidate
+from agents.alphabeta.learned.leaves import threat_to, win_in_one
+from agents.alphabeta.learned.root import list_candidates
+from agents.base import Agent, AgentError, Candidate, share_of_clock
 from agents.models import Model
 from agents.networks.sparse.compiled import compile_network
-from agents.networks.sparse.kernels.forward import NETWORK, Network
 from agents.search.clock import interrupt_after
-from agents.search.constants import CLASSIC, constants_for
-from agents.tactics.forcing import generate_candidates, is_threatened
+from agents.search.constants import constants_for
+from agents.tactics.evaluation import CLASSIC
 from agents.tactics.weights import configure_classic
 from tafl_env import Game, Move, Rules, engine
 from tafl_env.core import decode_move
 from tafl_env.kernels.movegen import is_legal
 from tafl_env.kernels.play import play_move
 from tafl_env.kernels.state import MOVE_LIST, Position, copy_record, new_record
-from tafl_env.kernels.threats import winning_move
 
+VERSION = 2  # of the learned search: it rises whenever that plays otherwise
 _LEARNED_NOISE = 2.0  # a network seldom rates two moves alike, so near ties go by the seed
 _TABLE_BITS = range(12, 23)
 _NODES_PER_SECOND = 2_000_000  # only sizes the table
 _UNLIMITED = 2**62
-_RECORDS = ("_search", "_network", "_table", "_helpers", "parts")
-_MEMORIES = ("move_history", "target_history", "counters")
+_SPELLS = (0.25, 0.45, 0.7, 1.2)  # of a move's usual share of the clock
+_MOST_OF_CLOCK = 0.25
+_SWING = 0.05  # of the value
+_RECORDS = ("_search", "_judge", "_table", "_helpers", "parts")
+_MEMORIES = ("move_history", "target_history", "counters", "corrections")
 
 
 class AlphaBeta(Agent):
@@ -58,11 +63,10 @@ class AlphaBeta(Agent):
             raise AgentError("the classic search is fixed; its constants change only with a model")
         if not 1 <= threads <= MAX_THREADS:
             raise AgentError(f"a search has from 1 to {MAX_THREADS} threads, not {threads}")
-        self.seconds = time
+        self.seconds, self._open_ended = time, not (depth or nodes)
         self._model, self._threads = model, threads
         settings: dict[str, float] = {
-            **(constants_for("alphabeta", constants) if model else CLASSIC),
-            "learned": model is not None,
+            **(constants_for("alphabeta", constants) if model else {}),
             "shared": threads > 1,
             "max_depth": depth or MAX_DEPTH,
             "max_nodes": nodes or _UNLIMITED,
@@ -80,17 +84,19 @@ class AlphaBeta(Agent):
     def _build(self, settings: dict[str, float]) -> None:
         """Make the records that the kernels write to. `settings` are fields of the search's."""
         self._stopped, self._setting_names = False, tuple(settings)
-        self._search, self._network = self._thread_records(settings)
+        self._search, self._judge = self._thread_records(settings)
         self._helpers = [self._thread_records(settings) for _ in range(self._threads - 1)]
         self._table = np.zeros(1 << self._table_bits, ENTRY)
-        self.parts = (self._search, self._network, self._table)  # as the kernels take them
+        self.parts = (self._search, self._judge, self._table)  # as the kernels take them
 
-    def _thread_records(self, settings: dict[str, float]) -> tuple[Search, Network]:
+    def _thread_records(self, settings: dict[str, float]) -> tuple[Search, Judge]:
         search = new_record(SEARCH)
         for name, value in settings.items():
             search[name] = value
-        configure_classic(search["classic"], self.rules)
-        return search, compile_network(self._model) if self._model else new_record(NETWORK)
+        if self._model:
+            return search, compile_network(self._model)
+        configure_classic(weights := new_record(CLASSIC), self.rules)
+        return search, weights
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, float]]:
         """An unpickled NumPy record would drop every write, so the records stay behind."""
@@ -119,6 +125,50 @@ class AlphaBeta(Agent):
     def choose(self, game: Game) -> Move:
         self._check(game)
         return decode_move(self.search(engine.position_of(game))[0])
+
+    def choose_among(self, game: Game, moves: Collection[Move]) -> Move:
+        self._check(game)
+        position, codes = engine.position_of(game), {engine.check_move(game, m) for m in moves}
+        self._prepare(position)
+        found = self._search["frames"][0]["found"]
+        kept = [code for code in found["moves"][: found["count"]].tolist() if code in codes]
+        found["moves"][: len(kept)], found["count"] = kept, len(kept)
+        return decode_move(self._best_from(position, 0, self.seconds)[0])
+
+    def expectation(self, game: Game) -> Candidate:
+        position = engine.position_of(game)
+        value = best_value(self._search, self._judge, position)
+        return Candidate(decode_move(int(self._search["best_move"])), value, self.line(position))
+
+    def choose_on_clock(
+        self, game: Game, remaining: float, increment: float = 0.0, moves_to_go: int | None = None
+    ) -> Move:
+        """Think in spells: few while the best move and its value hold, and more otherwise."""
+        if not self._open_ended:
+            return super().choose_on_clock(game, remaining, increment, moves_to_go)
+        self._check(game)
+        self._stopped, position = False, engine.position_of(game)
+        self._prepare(position)
+        usual = share_of_clock(remaining, increment, moves_to_go)
+        left = min(self.seconds or math.inf, max(usual, remaining * _MOST_OF_CLOCK))
+        forced = (
+            list_candidates(
+                self._search, position, engine.tables_of(self.rules), new_record(MOVE_LIST)
+            )
+            == 1
+        )
+        code, value = self._best_from(position, 0, min(usual * _SPELLS[0], left))
+        for before, spell in itertools.pairwise(_SPELLS):
+            left -= usual * before
+            if forced or left <= 0 or self._stopped or abs(self._search["best_score"]) >= DECIDED:
+                break
+            last, (code, value) = (
+                (code, value),
+                self._best_from(position, 0, min(usual * spell, left)),
+            )
+            if code == last[0] and value > last[1] - _SWING:
+                break
+        return decode_move(code)
 
     def search(self, position: Position) -> tuple[int, float]:
         """The code and the value of the best move in an unfinished kernel position."""
@@ -151,9 +201,9 @@ class AlphaBeta(Agent):
             if position["ending"] or key in seen:
                 break
             stored = probe(self._table, key, 0)[3] if len(line) < self._search["depth"] else 0
-            code = winning_move(position, tables) or stored
-            if not code and decided and is_threatened(position, tables):
-                generate_candidates(position, tables, found)  # every one of them loses
+            code = win_in_one(self._search, position, tables) or stored
+            if not code and decided and threat_to(self._search, position, tables):
+                list_candidates(self._search, position, tables, found)  # every one of them loses
                 code = int(found["moves"][0])
         return tuple(line)
 
@@ -171,13 +221,13 @@ class AlphaBeta(Agent):
 
     def _prepare(self, position: Position) -> int:
         """List the moves to search, and count them."""
-        return prepare_root(self._search, self._network, position, engine.tables_of(self.rules))
+        return prepare_root(self._search, self._judge, position, engine.tables_of(self.rules))
 
     def _best_from(self, position: Position, place: int, time: float | None) -> tuple[int, float]:
         search, root = self._search, (position, engine.tables_of(self.rules), place)
         with interrupt_after(search, time), helped_by(self._helpers, search, self._table, *root):
             search_root(*self.parts, *root)
-        return int(search["best_move"]), best_value(search, self._network, position)
+        return int(search["best_move"]), best_value(search, self._judge, position)
 
 
 class Easy(AlphaBeta):

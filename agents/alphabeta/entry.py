@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.alphabeta import agent as learned
-from agents.alphabeta.agent import AlphaBeta, Easy
+from agents.alphabeta.agent import VERSION, AlphaBeta, Easy
 from agents.alphabeta.helpers import MAX_THREADS
-from agents.alphabeta.kernels.replies import search_replies
-from agents.alphabeta.kernels.selfplay import play_on
 from agents.alphabeta.kernels.state import MAX_DEPTH, SEARCH
 from agents.alphabeta.levels import Careless
+from agents.alphabeta.replies import search_replies
+from agents.alphabeta.selfplay import play_on
 from agents.base import AgentError
 from agents.networks.family import Family
 from agents.search.base import Player, Search, SelfPlay, Table, seed_of
@@ -25,14 +24,14 @@ MAX_NODES = 10**12
 
 
 def _replies(agent: AlphaBeta, loose_share: float = 0.0, loose_noise: float = 0.0) -> Replies:
-    search, network, table = agent.parts
+    search, judge, table = agent.parts
     words = search.base.view(np.int64)[: SEARCH.fields["frames"][1] // 8]  # type: ignore[index]
     memory, tables = (words, words.copy(), table.view(np.int64)), engine.tables_of(agent.rules)
 
     def reply(positions: NDArray[Any], chosen: Numbers, seeds: Numbers) -> Numbers:
         actions = np.empty_like(chosen)
         boards = positions, chosen, seeds, actions
-        search_replies(search, network, table, memory, loose_share, loose_noise, tables, *boards)
+        search_replies(search, judge, table, memory, loose_share, loose_noise, tables, *boards)
         return actions
 
     return reply
@@ -41,7 +40,7 @@ def _replies(agent: AlphaBeta, loose_share: float = 0.0, loose_noise: float = 0.
 class AlphaBetaSearch(Search):
     """The learned search, and without a model the classic one."""
 
-    version = getattr(learned, "VERSION", 1)
+    version = VERSION
     constants = CONSTANTS["alphabeta"]
     limits = ("depth", "nodes", "time")
     stage_fields = ("breadth", "defender_noise")

@@ -8,9 +8,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from agents.alphabeta.kernels.search import search_root
+from agents.alphabeta.either import Judge, search_root
 from agents.alphabeta.kernels.state import Search, Table
-from agents.networks.sparse.kernels.forward import Network
 from tafl_env.kernels.state import Position, Tables, copy_record
 
 MAX_THREADS = 64
@@ -26,7 +25,7 @@ def _copy_root(source: Search, target: Search) -> None:
 
 @contextmanager
 def helped_by(
-    helpers: Sequence[tuple[Search, Network]],
+    helpers: Sequence[tuple[Search, Judge]],
     leader: Search,
     table: Table,
     position: Position,
@@ -39,10 +38,10 @@ def helped_by(
     """
     running = []
     try:
-        for search, network in helpers:
+        for search, judge in helpers:
             _copy_root(leader, search)
             search["interrupt"] = 0
-            arguments = search, network, table, copy_record(position), tables, first
+            arguments = search, judge, table, copy_record(position), tables, first
             thread = threading.Thread(target=search_root, args=arguments, daemon=True)
             thread.start()
             running.append(thread)

@@ -54,6 +54,7 @@ CONSTANTS = {
         "extension_plies": Constant(
             2, 0, 12, "Threats are extended this far past the nominal depth"
         ),
+        "pruning_depth": Constant(5, 1, 12, "Margins and move budgets apply up to this depth"),
         # At 0, each of the rest is off.
         "table_leaves": Constant(1, 0, 1, "Whether leaves are kept in the table"),
         "table_standing": Constant(1, 0, 1, "Whether a stored score stands in for the evaluation"),
@@ -74,6 +75,16 @@ CONSTANTS = {
         "history_discount": Constant(
             7, 0, 16, "Sixteenths taken off the weight of a move's history"
         ),
+        "enclosures": Constant(1, 0, 1, "Whether it sees forts, rings and shieldwalls coming"),
+        "correction": Constant(
+            0, 0, 200, "Hundredths of the network's usual error, in like positions, that it adds"
+        ),
+        "pass_margin": Constant(
+            0, 0, 1000, "A pass is searched a ply less for each such margin above beta"
+        ),
+        "worsening_reduction": Constant(
+            0, 0, 200, "Hundredths of a ply that late moves lose when the mover's value has fallen"
+        ),
     },
     "mcts": {
         "exploration": Constant(1.25, 0.1, 5.0, "The weight of the policy against the values"),
@@ -88,18 +99,6 @@ CONSTANTS = {
             8, 0, 8, "How far a sparse network's leaves follow captures and threats"
         ),
     },
-}
-
-# The classic search is the yardstick, so nothing overrides these.
-CLASSIC = {
-    "futility_margin": 70,
-    "standing_margin": 90,
-    "move_budget": 12,
-    "principal_budget": 40,
-    "unhinted_depth": 5,
-    "reduction": 50,
-    "policy_depth": 0,
-    "extension_plies": 4,
 }
 
 

@@ -49,6 +49,32 @@ def toward(plane: Lanes, direction: int) -> Lanes:
 
 
 @inline
+def beside(plane: Lanes) -> Lanes:
+    return plane << 1 | plane >> 1 | next_lanes(plane) | previous_lanes(plane)
+
+
+@inline
+def in_sight(seeds: Lanes, free: Lanes) -> Lanes:
+    """The `seeds`, and the `free` squares that one slide takes them to."""
+    return fill_along(seeds, free) | fill_across(seeds, free)
+
+
+@inline
+def flood(seeds: Lanes, free: Lanes) -> Lanes:
+    """The `seeds`, and the `free` squares that any number of slides take them to."""
+    region = fresh = seeds
+    while nonzero_lanes(fresh):
+        region = fill_along(fill_across(region, free), free)
+        fresh = without((next_lanes(region) | previous_lanes(region)) & free, region)
+    return region
+
+
+@inline
+def rim_of(board: Lanes) -> Lanes:
+    return without(board, next_lanes(board) & previous_lanes(board) & board << 1 & board >> 1)
+
+
+@inline
 def pop_square(rows: Any, pending: int) -> tuple[int, int]:
     """Take the first square out of a stored plane. `pending` has a bit for each rank left.
 
@@ -84,7 +110,7 @@ def prey_and_anvils(
 def strike_plane(blank: Lanes, position: Position, tables: Tables, side: int) -> Lanes:
     """The empty squares, in sight of a piece of `side`, where it would sandwich a soldier.
 
-    Like the engine's `sandwich_squares`, it leaves out shieldwalls and Linnaean captures.
+    It is a hint for searches, and leaves out shieldwalls and Linnaean captures.
     """
     prey, anvils = prey_and_anvils(blank, position, tables, side)
     strikes = next_lanes(prey & next_lanes(anvils)) | previous_lanes(prey & previous_lanes(anvils))
@@ -93,7 +119,7 @@ def strike_plane(blank: Lanes, position: Position, tables: Tables, side: int) ->
     occupied |= load(blank, position.ranks, DEFENDERS * LINES)
     empty = without(board_plane(blank, tables), occupied)
     own = load(blank, position.ranks, side * LINES)
-    return strikes & empty & (fill_along(own, empty) | fill_across(own, empty))
+    return strikes & empty & in_sight(own, empty)
 
 
 @kernel

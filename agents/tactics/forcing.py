@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from agents.simd.planes import pop_square
 from tafl_env.kernels.bits import count_bits, lowest_bit, spread
 from tafl_env.kernels.board import file_of, move_between, rank_of
 from tafl_env.kernels.jit import inline, kernel
-from tafl_env.kernels.movegen import generate_moves, open_line, square_along
+from tafl_env.kernels.movegen import add_moves_to, generate_moves, open_line, square_along
 from tafl_env.kernels.play import play_move, unmake_move
 from tafl_env.kernels.state import (
     ALONG_FILE,
@@ -87,6 +88,30 @@ def king_outlook(position: Position, tables: Tables) -> tuple[int, int, int, int
             if roads == 2:
                 fork = move_between(king, target)
     return moves, openings, fork, onward, to_edge
+
+
+@kernel
+def add_landings(
+    position: Position, tables: Tables, rows: Any, ranks: int, found: MoveList
+) -> None:
+    """Add the moves to the squares of a plane that is stored for `pop_square`."""
+    while ranks:
+        target, ranks = pop_square(rows, ranks)
+        add_moves_to(position, tables, target, found)
+
+
+@kernel
+def generate_strikes(
+    position: Position, tables: Tables, rows: Any, ranks: int, found: MoveList
+) -> None:
+    """The moves to those squares, and before them any move of the king that opens two roads."""
+    found.count = 0
+    add_landings(position, tables, rows, ranks, found)
+    fork = NO_MOVE if position.turn == ATTACKERS else king_outlook(position, tables)[2]
+    if fork != NO_MOVE:
+        found.moves[found.count] = found.moves[0]
+        found.moves[0] = fork
+        found.count += 1
 
 
 @kernel

@@ -1,9 +1,7 @@
-"""What could happen on the next move: the king's roads, his capture, and sandwiches."""
-
-from typing import Any
+"""What could happen on the next move: the king's roads, and his capture."""
 
 from tafl_env.kernels.bits import highest_bit, lowest_bit
-from tafl_env.kernels.board import file_of, move_between, rank_occupancy, rank_of, square_at
+from tafl_env.kernels.board import file_of, move_between, rank_of
 from tafl_env.kernels.captures import takes_king
 from tafl_env.kernels.jit import inline, kernel
 from tafl_env.kernels.movegen import (
@@ -17,7 +15,6 @@ from tafl_env.kernels.state import (
     ALONG_FILE,
     ALONG_RANK,
     ATTACKERS,
-    DEFENDERS,
     EMPTY,
     KING,
     NO_MOVE,
@@ -112,47 +109,4 @@ def generate_blocks(position: Position, tables: Tables, found: MoveList) -> int:
             while end and end != position.king:
                 add_moves_to(position, tables, end, found)
                 end -= STEPS[direction]
-    return found.count
-
-
-@inline
-def _anvils(position: Position, tables: Tables, side: int, rank: int) -> int:
-    occupied = rank_occupancy(position, rank)
-    friends = position.ranks[side, rank]
-    if side == DEFENDERS and not tables.king_waits and rank == rank_of(position.king):
-        friends ^= 1 << file_of(position.king)
-    hostile_occupied = tables.hostile_ranks[1, side ^ 1, rank] & occupied
-    return friends | hostile_occupied | (tables.hostile_ranks[0, side ^ 1, rank] & ~occupied)
-
-
-@kernel
-def sandwich_squares(position: Position, tables: Tables, side: int, rows: Any) -> None:
-    """Mark in the rank masks `rows` the empty squares where `side` would sandwich a soldier.
-
-    This is a hint for searches. It leaves out shieldwalls and Linnaean captures.
-    """
-    below, level = 0, _anvils(position, tables, side, 1)
-    rows[0] = rows[1] = 0
-    for rank in range(1, tables.size + 1):
-        above = _anvils(position, tables, side, rank + 1)
-        prey = position.ranks[side ^ 1, rank]
-        if side == ATTACKERS and rank == rank_of(position.king):
-            prey ^= 1 << file_of(position.king)
-        rows[rank - 1] |= prey & above
-        rows[rank] |= (prey & level << 1) << 1 | (prey & level >> 1) >> 1
-        rows[rank + 1] = prey & below
-        below, level = level, above
-    for rank in range(1, tables.size + 1):
-        rows[rank] &= tables.full_line & ~rank_occupancy(position, rank)
-
-
-@kernel
-def generate_sandwiches(position: Position, tables: Tables, rows: Any, found: MoveList) -> int:
-    """Fill `found` with the moves to the `sandwich_squares` of the side to move."""
-    found.count = 0
-    for rank in range(1, tables.size + 1):
-        targets = rows[rank]
-        while targets:
-            add_moves_to(position, tables, square_at(rank, lowest_bit(targets)), found)
-            targets &= targets - 1
     return found.count

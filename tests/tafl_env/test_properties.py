@@ -5,6 +5,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from agents.simd.planes import PLANE, mark_strikes
+from agents.tactics.forcing import add_landings
 from tafl_env import Game, IllegalMoveError, Move, Piece, Reason, Rules, RulesError, Side, Square
 from tafl_env.core import SIDES, decode_move, encode_move, encode_square
 from tafl_env.kernels import enclosures, play, state, threats
@@ -184,8 +186,8 @@ def test_roads_and_danger_agree_with_the_plain_rules():
             assert game.pieces_in_danger(side) == sorted(danger), seed
 
 
-def test_sandwich_squares_agree_with_the_plain_rules():
-    rows, found = np.zeros(state.LINES, np.int32), state.new_record(state.MOVE_LIST)
+def test_strike_squares_agree_with_the_plain_rules():
+    rows, found = np.zeros(PLANE, np.int32), state.new_record(state.MOVE_LIST)
     for seed, game in small_positions(every=6):
         plain, board = PlainRules(game.rules), pieces_of(game)
         expected = {
@@ -193,11 +195,10 @@ def test_sandwich_squares_agree_with_the_plain_rules():
             for square in plain.squares - set(board)
             if any(plain.sandwiched(board | {square: game.turn[:-1]}, square))
         }
-        threats.sandwich_squares(game._state, game._tables, SIDES.index(game.turn), rows)
-        assert {(f, r) for f, r in plain.squares if rows[r + 1] >> f + 1 & 1} == expected, seed
-        count = threats.generate_sandwiches(game._state, game._tables, rows, found)
+        found["count"], ranks = 0, mark_strikes(game._state, game._tables, rows)
+        add_landings(game._state, game._tables, rows, ranks, found)
         moves = [encode_move(move) for move in game.legal_moves() if move.target in expected]
-        assert sorted(found["moves"][:count]) == sorted(moves), seed
+        assert sorted(found["moves"][: found["count"]]) == sorted(moves), seed
 
 
 def test_the_quick_test_for_a_ring_misses_none():

@@ -1,1 +1,1 @@
-"""Alpha-beta, compiled."""
+"""What the classic search and the learned one share."""

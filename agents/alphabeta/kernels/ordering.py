@@ -1,9 +1,6 @@
 """The order in which alpha-beta tries moves."""
 
-import numpy as np
-
 from agents.alphabeta.kernels.state import PICK_LANES, Frame, Search
-from agents.networks.sparse.kernels.forward import Network, move_logits
 from agents.simd.lanes import greater, highest, load, nonzero_lanes, store, zeros
 from agents.simd.planes import mark_strikes
 from tafl_env.kernels.bits import lowest_bit
@@ -29,10 +26,7 @@ _CAPTURE = 3 << 20
 _KING_MOVE = 1500
 _BESIDE_KING = 1000
 _HISTORY_LIMIT = 8192
-PER_LOGIT = 4096
-_MAX_LOGIT = np.float32(100)
 _LOWEST = -(1 << 30)  # it pads the orders to whole vectors
-_WHOLE = 16  # the history's weight is in these parts
 _orders = zeros(PICK_LANES, 32)
 
 
@@ -64,28 +58,17 @@ def _promoted(search: Search, position: Position, tables: Tables, frame: Frame, 
 
 
 @inline
-def _history(search: Search, position: Position, side: int, move: int) -> int:
+def history_of(search: Search, position: Position, side: int, move: int) -> int:
     origin, target = origin_of(move), target_of(move)
     own = search.move_history[side, origin, _slot(move)]
     return own + search.target_history[position.board[origin], target]
 
 
-@inline
-def _order_by_policy(search: Search, position: Position, frame: Frame) -> None:
-    side, found, weight = position.turn & 1, frame.found, _WHOLE - search.history_discount
-    for index in range(found.count):
-        logit = min(max(frame.logits[index], -_MAX_LOGIT), _MAX_LOGIT)
-        frame.order[index] = np.int32(logit * np.float32(PER_LOGIT))
-    for index in range(found.count):
-        history = _history(search, position, side, found.moves[index])
-        frame.order[index] += history * weight // _WHOLE
-
-
-@inline
-def _order_plainly(search: Search, position: Position, frame: Frame) -> None:
+@kernel
+def order_plainly(search: Search, position: Position, frame: Frame) -> None:
     for index in range(frame.found.count):
         move = frame.found.moves[index]
-        order = _history(search, position, position.turn & 1, move)
+        order = history_of(search, position, position.turn & 1, move)
         distance = abs(target_of(move) - position.king)
         if origin_of(move) == position.king:
             order += _KING_MOVE
@@ -103,21 +86,9 @@ def _highest_from(frame: Frame, start: int) -> int:
 
 
 @kernel
-def order_moves(
-    search: Search,
-    network: Network,
-    position: Position,
-    tables: Tables,
-    frame: Frame,
-    by_policy: bool,
-) -> None:
-    """Rank `frame.found`: captures, the king's threats, killers, then policy and history."""
+def put_forcing_first(search: Search, position: Position, tables: Tables, frame: Frame) -> None:
+    """Finish the order of `frame.found`: captures, the king's threats and killers go first."""
     found = frame.found
-    if by_policy:
-        move_logits(network, position, tables, found, frame.logits)
-        _order_by_policy(search, position, frame)
-    else:
-        _order_plainly(search, position, frame)
     store(frame.order, found.count, _orders() + _LOWEST)
     frame.top = _highest_from(frame, 0)
     counter = search.counters[position.turn, _last_target(position)]

@@ -1,16 +1,12 @@
-"""Alpha-beta's records, its scale of scores, and what a careless search overlooks."""
+"""Alpha-beta's records, and its scale of scores."""
 
-import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from agents.simd.planes import PLANE
-from agents.tactics.evaluation import CLASSIC
-from tafl_env.kernels.bits import scramble
-from tafl_env.kernels.board import file_of, origin_of, rank_of, target_of
-from tafl_env.kernels.jit import inline, kernel
-from tafl_env.kernels.state import MAX_MOVES, MOVE_LIST, SEARCH_PLIES, SQUARES, Tables
+from agents.tactics.enclosures import TRIALS
+from tafl_env.kernels.state import MAX_MOVES, MOVE_LIST, SEARCH_PLIES, SQUARES
 
 MAX_PLY = SEARCH_PLIES - 8
 MAX_DEPTH = 64
@@ -19,6 +15,7 @@ DECIDED = WIN - 1000
 INFINITY = WIN + 2000
 SCORE_SCALE = 400  # a value is tanh(score / SCORE_SCALE)
 
+OPEN = INFINITY + 1  # not a score: the position needs a search
 UNKNOWN = -INFINITY  # not a score: the position has not been evaluated
 PICK_LANES = 16
 MAX_DEFERRED = 64
@@ -40,7 +37,7 @@ _FRAME = np.dtype(
     align=True,
 )
 
-# How selective a search is. `agents.search.constants` gives the values and says what each means.
+# The learned search's constants. `agents.alphabeta.constants` gives their values and meanings.
 TUNING = (
     "futility_margin",
     "standing_margin",
@@ -50,7 +47,7 @@ TUNING = (
     "reduction",
     "policy_depth",
     "extension_plies",
-    # At 0, as in the classic search, each of the rest is off.
+    "pruning_depth",
     "table_leaves",
     "table_standing",
     "capture_margin",
@@ -60,7 +57,12 @@ TUNING = (
     "cut_reduction",
     "sharp_reduction",
     "history_discount",
+    "enclosures",
+    "correction",
+    "pass_margin",
+    "worsening_reduction",
 )
+CORRECTIONS = 1024  # a power of two, and at least `SQUARES`
 
 Search: TypeAlias = Any
 SEARCH = np.dtype(
@@ -75,7 +77,6 @@ SEARCH = np.dtype(
         ("carelessness", "f8"),  # it overlooks the moves whose `salience` is below this
         ("glance", "i8"),  # a random number, which decides the moves that catch its eye
         ("focus", "i8", 2),  # the squares that it watches
-        ("learned", "?"),
         ("shared", "?"),  # whether other threads search with the same table
         ("interrupt", "u1"),
         ("aborted", "?"),
@@ -90,29 +91,9 @@ SEARCH = np.dtype(
         ("move_history", "i2", (2, SQUARES, 64)),  # [side, origin, axis and index of the target]
         ("target_history", "i2", (4, SQUARES)),  # [piece, target]
         ("counters", "i4", (2, SQUARES)),  # [side, the last move's target]
-        ("classic", CLASSIC),
+        ("corrections", "i2", (2, 2, CORRECTIONS)),  # [side, by the king or by the material]
         ("frames", _FRAME, MAX_PLY + 1),
+        ("trials", TRIALS),
     ],
     align=True,
 )
-
-
-@inline
-def _steps_between(square: int, other: int) -> int:
-    return abs(rank_of(square) - rank_of(other)) + abs(file_of(square) - file_of(other))
-
-
-@kernel
-def salience(search: Search, tables: Tables, move: int) -> float:
-    """How much a move catches the eye: by chance, and less if it is long or far from the focus."""
-    origin, target = origin_of(move), target_of(move)
-    away = min(_steps_between(target, search.focus[0]), _steps_between(target, search.focus[1]))
-    chance = ((scramble(search.glance + move) >> 11) + 0.5) / (1 << 52)
-    return -math.log(chance) * tables.size / (_steps_between(origin, target) + away)
-
-
-@inline
-def overlooks(search: Search, tables: Tables, ply: int, move: int) -> bool:
-    """It is twice as careless about the opponent's moves as about its own."""
-    limit = search.carelessness
-    return limit > 0 and salience(search, tables, move) < limit * (1 + (ply & 1))

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from agents.alphabeta.kernels.quiescence import quiesce
 from agents.alphabeta.kernels.state import INFINITY, SCORE_SCALE, Search
+from agents.alphabeta.learned.leaves import quiesce
 from agents.mcts.kernels.tree import (
     FINISHED,
     NEEDS_PRIORS,

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from agents.alphabeta.kernels.search import prepare_root, search_root
+from agents.alphabeta.either import Judge, prepare_root, search_root
 from agents.alphabeta.kernels.state import Search, Table
-from agents.networks.sparse.kernels.forward import Network
 from tafl_env.kernels.batch import move_seed
 from tafl_env.kernels.bits import next_random, next_uniform
 from tafl_env.kernels.encoding import action_of
@@ -25,7 +24,7 @@ def _forget(search: Search, words: Any, unused: Any, table_words: Any) -> None:
 @kernel
 def search_replies(
     search: Search,
-    network: Network,
+    judge: Judge,
     table: Table,
     memory: Any,
     loose_share: float,
@@ -49,6 +48,6 @@ def search_replies(
             search.max_depth, search.noise = 1, loose_noise
         elif loose_share:
             search.max_depth = 1 + next_random(search) % search.max_depth
-        prepare_root(search, network, position, tables)
-        search_root(search, network, table, position, tables, 0)
+        prepare_root(search, judge, position, tables)
+        search_root(search, judge, table, position, tables, 0)
         actions[index] = action_of(search.best_move, tables.size)

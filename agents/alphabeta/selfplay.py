@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from agents.alphabeta.kernels.search import best_value, prepare_root, search_root
+from agents.alphabeta.either import Judge, best_value, prepare_root, search_root
 from agents.alphabeta.kernels.state import Search, Table
 from agents.networks.samples import record, record_policy
-from agents.networks.sparse.kernels.forward import Network
 from tafl_env.kernels.jit import kernel
 from tafl_env.kernels.play import play_move
 from tafl_env.kernels.state import DEFENDERS, ONGOING, Position, Tables
@@ -14,7 +13,7 @@ from tafl_env.kernels.state import DEFENDERS, ONGOING, Position, Tables
 @kernel
 def play_on(
     search: Search,
-    network: Network,
+    judge: Judge,
     table: Table,
     position: Position,
     tables: Tables,
@@ -30,10 +29,10 @@ def play_on(
     root, noise = search.frames[0], search.noise
     while position.ending == ONGOING and position.ply < len(samples):
         search.noise = max(noise, defender_noise) if position.turn == DEFENDERS else noise
-        count = prepare_root(search, network, position, tables)
-        search_root(search, network, table, position, tables, 0)
+        count = prepare_root(search, judge, position, tables)
+        search_root(search, judge, table, position, tables, 0)
         sample, best = samples[position.ply], search.best_score
-        record(sample, position, search.best_move, best_value(search, network, position))
+        record(sample, position, search.best_move, best_value(search, judge, position))
         for index in range(count):
             root.logits[index] = min(search.root_scores[index] - best, 0) / temperature
         record_policy(sample, root.found.moves[:count], root.logits[:count])

@@ -1,0 +1,1 @@
+"""The learned search: alpha-beta with a sparse network's value and policy."""
