@@ -70,10 +70,10 @@ class Model(Trained):
             warnings.warn(message, stacklevel=2)
 
     def _is_intact(self) -> bool:
-        numbers = [self.size, *self.architecture.values()]
+        numbers = [self.size, *([] if self.family == "python" else self.architecture.values())]
         if not all(type(number) is int for number in numbers) or "layout" not in self.rules:
             return False
         family = family_of(self.family)
         finite = all(np.isfinite(tensor).all() for tensor in self.weights.values())
-        known = self.family == family.stored_name and self.search in family.searches
+        known = self.family == family.stored_name and isinstance(self.search, str)
         return known and finite and family.is_intact(self)

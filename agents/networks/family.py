@@ -42,6 +42,7 @@ class NetworkSettings:
     channels: Annotated[int, Field(ge=4, le=MAX_CHANNELS)] = 32
     start_from: str = ""  # a model file, a run folder, "shipped" or "shipped:VARIANT"
     folded: bool = False
+    deep: bool = False
     lines: bool = False
 
 

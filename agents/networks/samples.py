@@ -5,7 +5,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from agents.tactics.forcing import generate_candidates
 from tafl_env.kernels.bits import lowest_bit
 from tafl_env.kernels.board import (
     add_piece,
@@ -16,6 +15,7 @@ from tafl_env.kernels.board import (
     target_of,
 )
 from tafl_env.kernels.jit import kernel
+from tafl_env.kernels.movegen import generate_moves
 from tafl_env.kernels.play import clear, occurrences
 from tafl_env.kernels.state import KING, LINES, MoveList, Position, Tables
 
@@ -36,7 +36,8 @@ SAMPLE = np.dtype(
         ("game", "<i4"),  # its number in the run
         ("played", "<i4"),  # the move
         ("variant", "<i2"),  # which of the run's
-        ("result", "<i2"),  # for the side to move: 1 won, -1 lost, and 0 drawn or cut off
+        ("result", "i1"),  # for the side to move: 1 won, -1 lost, and 0 drawn or unfinished
+        ("ending", "u1"),  # of its game, as an index of `tafl_env.core.REASONS`; 0 if not known
     ]
 )
 
@@ -95,8 +96,8 @@ def restore(sample: Sample, image: Any, position: Position, tables: Tables) -> N
 def list_moves(
     sample: Sample, image: Any, position: Position, tables: Tables, found: MoveList, shares: Any
 ) -> int:
-    """Put the moves that need a logit in `found`, and the target of each in `shares`."""
-    count = generate_candidates(position, tables, found)
+    """Put the legal moves in `found`, and the target of each in `shares`."""
+    count = generate_moves(position, tables, found)
     for index in range(count):
         shares[index] = 0
     for place in range(POLICY_MOVES):

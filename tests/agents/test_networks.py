@@ -8,12 +8,11 @@ from agents.models import find_model
 from agents.networks.families import family_of
 from agents.networks.family import NetworkSettings
 from agents.networks.samples import SAMPLE, record
-from agents.networks.sparse.compiled import compile_network
+from agents.networks.sparse.compiled import compile_network, sparse_shapes
 from agents.networks.sparse.kernels.forward import move_logits, network_logit
-from agents.networks.sparse.module import SparseNetwork
 from agents.networks.sparse.rule_inputs import square_marks, switch_inputs
-from agents.tactics.forcing import generate_candidates
 from tafl_env import Game, Move, Rules, variant_names
+from tafl_env.kernels.movegen import generate_moves
 from tafl_env.kernels.state import MAX_MOVES, MOVE_LIST, new_record
 from tafl_env.rules.symmetry import transform_square
 from tests.support import made_up_model
@@ -21,31 +20,37 @@ from tests.tafl_env.random_rules import random_game, random_rules
 from training.learning.batches import Batcher
 
 
-def batch_of(game, family, folded=False):
+def batch_of(game, family, folded=False, deep=False):
     samples = np.zeros(1, SAMPLE)
     record(samples[0], game._state, 0, 0.0)
-    batcher = Batcher([game.rules], NetworkSettings(family, folded=folded), 1)
+    batcher = Batcher([game.rules], NetworkSettings(family, folded=folded, deep=deep), 1)
     return batcher.encode(samples, np.zeros(1, np.int64))
 
 
 def compiled_answer(network, game):
     found, logits = new_record(MOVE_LIST), np.zeros(MAX_MOVES, np.float32)
     value = network_logit(network, game._state, game._tables)
-    count = generate_candidates(game._state, game._tables, found)
+    count = generate_moves(game._state, game._tables, found)
     move_logits(network, game._state, game._tables, found, logits)
     return value, logits[:count]
 
 
-def folded_model(rules):
-    return dataclasses.replace(made_up_model(rules), architecture={"width": 64, "folded": 1})
+def folded_model(rules, folded=True, deep=False):
+    random, shapes = np.random.default_rng(1), sparse_shapes(rules.size, 64, deep)
+    weights = {name: random.normal(0, 0.05, shape) for name, shape in shapes.items()}
+    weights = {name: array.astype(np.float16) for name, array in weights.items()}
+    weights["bias"] += 0.4
+    settings = NetworkSettings(width=64, folded=folded, deep=deep)
+    architecture = family_of("sparse").architecture(settings)
+    return dataclasses.replace(made_up_model(rules), architecture=architecture, weights=weights)
 
 
-@pytest.mark.parametrize("folded", [False, True])
+@pytest.mark.parametrize(("folded", "deep"), [(False, False), (True, False), (True, True)])
 @pytest.mark.parametrize("seed", range(12))
-def test_the_compiled_network_follows_a_game_as_torch_sees_each_position(seed, folded):
+def test_the_compiled_network_follows_a_game_as_torch_sees_each_position(seed, folded, deep):
     rules = random_rules(seed)
-    model = folded_model(rules) if folded else made_up_model(rules)
-    running, plain = compile_network(model), SparseNetwork(rules.size, 64, (8, 4))
+    model = folded_model(rules, folded, deep)
+    running, plain = compile_network(model), family_of("sparse").module([rules], model.architecture)
     plain.import_weights({k: v.astype(np.float32) for k, v in model.weights.items()})
     for game in random_game(seed, plies=10):
         if game.outcome:
@@ -53,7 +58,7 @@ def test_the_compiled_network_follows_a_game_as_torch_sees_each_position(seed, f
         value, logits = compiled_answer(running, game)
         assert value == compiled_answer(compile_network(model), game)[0]
         with torch.no_grad():
-            torch_value, torch_logits = plain(batch_of(game, "sparse", folded))
+            torch_value, torch_logits = plain(batch_of(game, "sparse", folded, deep))
         assert value == pytest.approx(torch_value.item(), abs=0.02)
         np.testing.assert_allclose(logits, torch_logits, atol=0.02)
 
@@ -61,7 +66,7 @@ def test_the_compiled_network_follows_a_game_as_torch_sees_each_position(seed, f
 @pytest.mark.parametrize("name", ["brandubh", "tablut", "copenhagen"])
 def test_a_folded_network_answers_alike_in_all_eight_images_of_a_game(name):
     rules, random, compared = Rules.load(name), np.random.default_rng(0), 0
-    network, size = compile_network(folded_model(rules)), rules.size
+    network, size = compile_network(folded_model(rules, deep=True)), rules.size
     while compared < 30:
         games = [Game(rules) for _ in range(8)]
         while not games[0].outcome and compared < 30:
@@ -70,8 +75,7 @@ def test_a_folded_network_answers_alike_in_all_eight_images_of_a_game(name):
                 (value, logits), *others = (compiled_answer(network, game) for game in games)
                 for other_value, other_logits in others:
                     assert other_value == value
-                    if len(logits) > 1:  # of several wins in one, only the first is a candidate
-                        assert sorted(other_logits) == pytest.approx(sorted(logits), abs=1e-5)
+                    assert sorted(other_logits) == pytest.approx(sorted(logits), abs=1e-5)
                 compared += 1
             moves = games[0].legal_moves()
             move = moves[random.integers(len(moves))]
@@ -158,3 +162,29 @@ def shipped_answers(name):
 def test_a_shipped_model_answers_as_it_did_when_it_was_made(name):
     found, expected = np.array(shipped_answers(name)), np.array(SHIPPED_ANSWERS[name])
     assert (np.abs(found - expected) < [0.005, 0.05]).all(), found
+
+
+def test_a_widened_and_deepened_network_answers_as_its_parent_did():
+    rules, family = Rules.load("copenhagen"), family_of("sparse")
+    parent, architecture = folded_model(rules), {"width": 128, "folded": 1, "deep": 1}
+    grown = family.module([rules], architecture)
+    grown.import_weights(family.adopt(parent, rules, architecture))
+    child = dataclasses.replace(parent, architecture=architecture, weights=grown.export_weights())
+    game = Game(rules, "/3tTT1tt2/2t1TKT2t1/1t3T2T1t/t10/11/11/11/11/11/5t5/4ttt4/", "defenders")
+    before, after = (compiled_answer(compile_network(model), game) for model in (parent, child))
+    assert after[0] == pytest.approx(before[0], abs=0.02)
+    np.testing.assert_allclose(after[1], before[1], atol=0.02)
+
+
+def test_the_gradient_kernel_agrees_with_torch_on_a_deep_network():
+    rules = Rules.load("copenhagen")
+    model, batch = folded_model(rules, deep=True), batch_of(Game(rules), "sparse", True, True)
+    by_kernel, by_torch = (family_of("sparse").module([rules], model.architecture) for _ in "ab")
+    for network in (by_kernel, by_torch):
+        network.import_weights(model.weights)
+    by_kernel.add_gradients(batch, 0.0)
+    logit = by_torch(batch)[0]
+    torch.nn.functional.binary_cross_entropy_with_logits(2 * logit, torch.tensor([0.5])).backward()
+    for name in ("rows", "inner_weights", "inner_bias", "outer_weights"):
+        assert by_torch.tensors[name].grad.abs().max() > 0
+        torch.testing.assert_close(by_kernel.tensors[name].grad, by_torch.tensors[name].grad)

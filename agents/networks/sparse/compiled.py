@@ -8,11 +8,12 @@ import numpy as np
 
 from agents.networks.family import Trained
 from agents.networks.sparse.folding import folding
-from agents.networks.sparse.kernels.features import PIECE_BASE, SHAPES, VIEW, View
+from agents.networks.sparse.kernels.features import DEEP_FEATURES, PIECE_BASE, SHAPES, VIEW, View
 from agents.networks.sparse.kernels.forward import (
     CACHE_LINE,
     CELL_BLOCKS,
     HIDDEN_ONE,
+    INNER,
     NETWORK,
     ONE,
     QUERY,
@@ -29,10 +30,20 @@ _AROUND = [0, 1, 2, 3, 5, 6, 7, 8]  # a 3x3 block without its middle
 _LAID_OUT: weakref.WeakKeyDictionary[Trained, Any] = weakref.WeakKeyDictionary()
 
 
-def sparse_shapes(size: int, width: int) -> dict[str, tuple[int, ...]]:
+def square_rows(size: int) -> slice:
+    """The features of the pieces' squares. A deep network's own follow them."""
+    return slice(PIECE_BASE, PIECE_BASE + 3 * size * size)
+
+
+def sparse_shapes(size: int, width: int, deep: bool = False) -> dict[str, tuple[int, ...]]:
     """The tensors of a sparse model."""
+    inner = {
+        "inner_weights": (2, width, INNER),
+        "inner_bias": (2, INNER),
+        "outer_weights": (2, INNER),
+    }
     return {
-        "rows": (PIECE_BASE + 3 * size * size, width),
+        "rows": (square_rows(size).stop + DEEP_FEATURES * deep, width),
         "bias": (width,),
         "value_weights": (2, width),
         "value_bias": (2,),
@@ -40,7 +51,7 @@ def sparse_shapes(size: int, width: int) -> dict[str, tuple[int, ...]]:
         "query_bias": (2, QUERY),
         "square_keys": (6 * size * size, QUERY),
         "trait_weights": (TRAIT_VALUES,),
-    }
+    } | (inner if deep else {})
 
 
 def _walls(size: int) -> Any:
@@ -68,11 +79,13 @@ def _shape_table() -> Any:
     return np.where(possible, np.searchsorted(kinds, lowest), 0).astype(np.uint16)
 
 
-def new_view(size: int) -> View:
-    """It serves a board of any size."""
-    view = new_record(VIEW)
-    view["shapes"] = _shape_table()
+def _set_up_view(view: View, size: int, deep: bool) -> View:
+    view["shapes"], view["deep"] = _shape_table(), square_rows(size).stop if deep else 0
     return view
+
+
+def new_view(size: int, deep: bool = False) -> View:
+    return _set_up_view(new_record(VIEW), size, deep)
 
 
 def _on_cache_line(dtype: np.dtype[Any]) -> Any:
@@ -117,6 +130,19 @@ def _lay_out_heads(weights: Any, tensors: dict[str, Any]) -> None:
         weights[name] = tensors[name]
 
 
+def _lay_out_inner(weights: Any, tensors: dict[str, Any]) -> None:
+    matrix, bias, outer = (
+        tensors[name].astype(np.float64)
+        for name in ("inner_weights", "inner_bias", "outer_weights")
+    )
+    matrix = matrix.swapaxes(1, 2)
+    unit, outer_unit = _unit(matrix, HIDDEN_ONE, bias), _unit(outer, 1 << 15)
+    weights["inner_weights"][:, : matrix[0].size] = _in_pairs(np.rint(matrix / unit))
+    weights["inner_bias"] = np.rint(bias / unit * HIDDEN_ONE) + (1 << (QUERY_SHIFT - 1))
+    weights["outer_weights"] = np.rint(outer / outer_unit)
+    weights["outer_scale"] = outer_unit * unit / HIDDEN_ONE * (1 << QUERY_SHIFT)
+
+
 def _lay_out(model: Trained) -> Any:
     array = _on_cache_line(WEIGHTS)
     weights, fold = array[0], folding(model.size)
@@ -125,6 +151,8 @@ def _lay_out(model: Trained) -> Any:
         tensor = model.weights[name].astype(np.float32).ravel()
         weights[name][: tensor.size] = np.rint(tensor * ONE).clip(-32767, 32767)
     _lay_out_heads(weights, model.weights)
+    if "deep" in model.architecture:
+        _lay_out_inner(weights, model.weights)
     weights["symmetries"] = fold.symmetries if model.architecture.get("folded") else 0
     weights["feature_images"][:, : fold.features.shape[1]] = fold.features
     cells = fold.keys[:, ::6] // 6
@@ -142,7 +170,7 @@ def compile_network(model: Trained) -> Network:
     weakref.finalize(array.base, id, weights)
     network = array[0]
     network["weights"] = weights.ctypes.data
-    network["inputs"]["shapes"] = _shape_table()
+    _set_up_view(network["inputs"], model.size, "deep" in model.architecture)
     network["turns"]["symmetry"] = -1  # so that each starts from the bias
     network["attacker_bonus"] = model.style.attacker_bonus
     network["defender_bonus"] = model.style.defender_bonus

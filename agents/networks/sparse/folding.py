@@ -11,11 +11,14 @@ from typing import Any
 import numpy as np
 
 from agents.networks.sparse.kernels.features import (
+    DEEP_FEATURES,
+    EDGE_LINES,
     END_BASE,
     KING_RAYS,
     LEVELS,
     NEAR,
     NEAR_BASE,
+    NEAR_FEATURES,
     PIECE_BASE,
     SUMMARY_BASE,
 )
@@ -61,10 +64,12 @@ def _rays() -> Any:
 
 @cache
 def folding(size: int) -> Folding:
-    features = np.tile(np.arange(PIECE_BASE + 3 * size * size), (8, 1))
+    deep = PIECE_BASE + 3 * size * size
+    features = np.tile(np.arange(deep + DEEP_FEATURES), (8, 1))
     keys = np.tile(np.arange(6 * size * size), (8, 1))
     cells = np.tile(np.arange(size * size), (8, 1))
-    near = _on_grid(NEAR_BASE, 2 * NEAR + 1, 2)
+    bases = NEAR_BASE, *(deep + line * NEAR_FEATURES for line in range(EDGE_LINES))
+    near = np.array([_on_grid(base, 2 * NEAR + 1, 2) for base in bases])
     for symmetry in range(8):
         # Shapes, the other summaries and the traits of moves are alike under every symmetry.
         for names in (_on_grid(PIECE_BASE, size, 3), near, _line_ends(size), _rays()):

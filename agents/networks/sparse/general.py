@@ -4,15 +4,15 @@ The rules stay the same all through a game, so what they add is worked out once.
 plain sparse network for the variant, which plays as fast as one that was trained for it.
 """
 
+import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.base import AgentError
 from agents.networks.family import Architecture, Arrays, Encoder, NetworkSettings, Trained
-from agents.networks.sparse.compiled import sparse_shapes
+from agents.networks.sparse.compiled import sparse_shapes, square_rows
 from agents.networks.sparse.family import SparseFamily, usual_counts
 from agents.networks.sparse.kernels.batches import sum_marks
 from agents.networks.sparse.kernels.features import END_BASE, PIECE_BASE, SUMMARY_BASE
@@ -44,7 +44,8 @@ def _resized(weights: Arrays, old: int, new: int) -> Arrays:
         grid = table.reshape(old, old, -1, table.shape[-1])
         return grid[np.ix_(lines, lines)].reshape(-1, table.shape[-1])
 
-    rows = np.concatenate([weights["rows"][:PIECE_BASE], by_square(weights["rows"][PIECE_BASE:])])
+    before, squares, after = np.split(weights["rows"], [PIECE_BASE, square_rows(old).stop])
+    rows = np.concatenate([before, by_square(squares), after])
     ends = rows[END_BASE:SUMMARY_BASE].reshape(4, LINES, -1)
     ends[:, 1 : new + 1] = ends[:, lines + 1]
     return weights | {"rows": rows, "square_keys": by_square(weights["square_keys"])}
@@ -56,19 +57,17 @@ class GeneralFamily(SparseFamily):
 
     def architecture(self, settings: NetworkSettings) -> Architecture:
         """It is never folded, since a variant need not be symmetric."""
-        return {"width": settings.width}
+        return super().architecture(dataclasses.replace(settings, folded=False))
 
-    def shapes(self, size: int, width: int) -> dict[str, tuple[int, ...]]:
-        return sparse_shapes(size, width) | rule_shapes(width)
+    def shapes(self, size: int, width: int, deep: bool) -> dict[str, tuple[int, ...]]:
+        return sparse_shapes(size, width, deep) | rule_shapes(width)
 
     def module(self, variants: Sequence[Rules], architecture: Architecture) -> "PolicyValueNetwork":
         from agents.networks.sparse.module import GeneralNetwork
 
-        width = architecture["width"]
-        switches = np.array([switch_inputs(rules) for rules in variants])
-        return GeneralNetwork(
-            variants[0].size, width, usual_counts(variants[0]), rule_shapes(width), switches
-        )
+        size, width, deep = variants[0].size, architecture["width"], "deep" in architecture
+        shapes, usual = self.shapes(size, width, deep), usual_counts(variants[0])
+        return GeneralNetwork(size, shapes, usual, np.array([switch_inputs(r) for r in variants]))
 
     def encoder(
         self, variants: Sequence[Rules], architecture: Architecture, positions: int, policies: int
@@ -94,15 +93,10 @@ class GeneralFamily(SparseFamily):
             weights[name] = weights[name] + np.einsum("s,s...", switches, amounts)
         mark_rows = weights.pop("mark_rows").astype(np.float64)
         by_square = np.einsum("cpm,pmu->cpu", square_marks(rules), mark_rows)
-        weights["rows"][PIECE_BASE:] += by_square.reshape(-1, by_square.shape[-1])
+        weights["rows"][square_rows(rules.size)] += by_square.reshape(-1, by_square.shape[-1])
         return {name: tensor.astype(np.float16) for name, tensor in weights.items()}
 
     def adopt(self, model: Trained, rules: Rules, architecture: Architecture) -> Arrays:
         """A sparse or general model of any board will do. What it lacks is left out."""
-        fits = "width" in model.architecture
-        if not fits or model.architecture["width"] > architecture["width"]:
-            raise AgentError(
-                f"network.start_from is a {model.family} network with {model.architecture}. A"
-                " general one starts from a sparse or general network that is no wider"
-            )
+        self._check_growth(model, architecture)
         return _resized(model.weights, model.size, rules.size)

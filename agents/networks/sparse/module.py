@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -12,19 +12,28 @@ from torch.nn import functional
 
 from agents.networks.base import PolicyValueNetwork, of_side, sum_of
 from agents.networks.family import Arrays
-from agents.networks.sparse.compiled import sparse_shapes
-from agents.networks.sparse.kernels.features import PIECE_BASE
-from agents.networks.sparse.kernels.forward import QUERY
+from agents.networks.sparse.compiled import square_rows
+from agents.networks.sparse.kernels.features import EDGE_LINES, END_BASE, NEAR_BASE, NEAR_FEATURES
+from agents.networks.sparse.kernels.forward import INNER, QUERY
 from agents.networks.sparse.kernels.gradients import add_gradients
 from tafl_env.kernels.state import MAX_MOVES
 
-_SPREADS = {"rows": 0.01, "value_weights": 0.05, "query_weights": 0.1, "square_keys": 0.05}
+_SPREADS = {
+    "rows": 0.01,
+    "value_weights": 0.05,
+    "query_weights": 0.1,
+    "square_keys": 0.05,
+    "inner_weights": 0.15,
+}
 _FIRST_BIAS = 0.4  # starts every unit on the slope of its activation
 _MATERIAL_STEP = 0.5  # the input for one soldier more than usual
 _BY_VARIANT = ("bias", "value_weights", "value_bias", "query_bias")
 # In the order in which `add_gradients` takes them.
 _LAYERS = ("rows", "dense_rows", *_BY_VARIANT, "query_weights", "square_keys", "trait_weights")
+_INNER = ("inner_weights", "inner_bias", "outer_weights")
 _BATCH = ("features", "offsets", "turn", "variant", "value", "starts", "keys", "traits", "shares")
+
+Shapes: TypeAlias = dict[str, tuple[int, ...]]
 
 
 class SparseNetwork(PolicyValueNetwork):
@@ -33,13 +42,11 @@ class SparseNetwork(PolicyValueNetwork):
     That teaches the worth of material from every position. Export folds it into the squares.
     """
 
-    def __init__(self, size: int, width: int, usual_counts: tuple[int, int]) -> None:
+    def __init__(self, size: int, shapes: Shapes, usual_counts: tuple[int, int]) -> None:
         super().__init__()
+        self._squares, self._deep, width = square_rows(size), _INNER[0] in shapes, shapes["bias"][0]
         self.tensors = nn.ParameterDict(
-            {
-                name: torch.randn(shape) * _SPREADS.get(name, 0.0)
-                for name, shape in sparse_shapes(size, width).items()
-            }
+            {name: torch.randn(shape) * _SPREADS.get(name, 0.0) for name, shape in shapes.items()}
         )
         nn.init.constant_(self.tensors["bias"], _FIRST_BIAS)
         self.material = nn.Parameter(torch.randn(2, width) * 0.05)
@@ -68,6 +75,11 @@ class SparseNetwork(PolicyValueNetwork):
             return functional.embedding(2 * variant + turn, table)
 
         value = (hidden * of_mover("value_weights")).sum(dim=1) + of_mover("value_bias")[:, 0]
+        if self._deep:
+            inner = (hidden @ layers["inner_weights"] + layers["inner_bias"][:, None]).relu()
+            value = (
+                value + of_side((inner @ layers["outer_weights"][..., None])[..., 0].T, turn)[:, 0]
+            )
         both = functional.linear(hidden[:policies], layers["query_weights"].flatten(0, 1))
         query = of_side(both, turn[:policies]) + of_mover("query_bias")[:policies]
         matches = query @ layers["square_keys"].T
@@ -98,12 +110,16 @@ class SparseNetwork(PolicyValueNetwork):
         self, batch: dict[str, Tensor], layers: Arrays, gradients: Arrays, policy_weight: float
     ) -> list[float]:
         width = self.material.shape[1]
-        scratch = (len(batch["turn"]), width), width, width, QUERY, QUERY, MAX_MOVES
+        scratch = (len(batch["turn"]), width), width, width, QUERY, QUERY, MAX_MOVES, INNER
+        absent = {
+            name: np.zeros((0,) * axes, np.float32)
+            for name, axes in zip(_INNER, (3, 2, 2), strict=True)
+        }
         losses = add_gradients(
             tuple(batch[name].numpy() for name in _BATCH),
             self.dense_inputs(batch).numpy(),
-            tuple(layers[name] for name in _LAYERS),
-            tuple(gradients[name] for name in _LAYERS),
+            tuple((absent | layers)[name] for name in _LAYERS + _INNER),
+            tuple((absent | gradients)[name] for name in _LAYERS + _INNER),
             tuple(torch.zeros(shape).numpy() for shape in scratch),
             float(policy_weight),
         )
@@ -113,19 +129,26 @@ class SparseNetwork(PolicyValueNetwork):
     def export_weights(self) -> dict[str, NDArray[np.float32]]:
         weights = {name: tensor.clone() for name, tensor in self.tensors.items()}
         per_soldier = self.material * _MATERIAL_STEP
-        weights["rows"][PIECE_BASE:].unflatten(0, (-1, 3))[:, :2] += per_soldier
+        weights["rows"][self._squares].unflatten(0, (-1, 3))[:, :2] += per_soldier
         weights["bias"] -= self.usual_counts @ per_soldier
         return {name: tensor.cpu().numpy() for name, tensor in weights.items()}
 
     @torch.no_grad()
     def import_weights(self, weights: dict[str, NDArray[Any]]) -> None:
-        """A narrower network fills the first units, and the others count for nothing at first."""
+        """A narrower network fills the first units. What it lacks counts for nothing at first."""
+        rows, units = self.tensors["rows"], slice(len(weights["bias"]))
         for name in ("value_weights", "query_weights"):
             self.tensors[name].zero_()
+        if _INNER[0] in weights:
+            self.tensors[_INNER[0]].zero_()
         for name, array in weights.items():
-            self.tensors[name][..., : array.shape[-1]] = torch.tensor(array)
-        units = slice(len(weights["bias"]))
-        squares = self.tensors["rows"][PIECE_BASE:].unflatten(0, (-1, 3))[:, :2, units]
+            self.tensors[name][tuple(map(slice, array.shape))] = torch.tensor(array)
+        if self._deep and _INNER[0] not in weights:
+            added = rows[self._squares.stop :, units].zero_()
+            added[: EDGE_LINES * NEAR_FEATURES] = rows[NEAR_BASE:END_BASE, units].repeat(
+                EDGE_LINES, 1
+            )
+        squares = self.tensors["rows"][self._squares].unflatten(0, (-1, 3))[:, :2, units]
         per_soldier = squares.mean(dim=0)
         squares -= per_soldier
         self.material[:, units] = per_soldier / _MATERIAL_STEP
@@ -138,13 +161,11 @@ class GeneralNetwork(SparseNetwork):
     def __init__(
         self,
         size: int,
-        width: int,
+        shapes: Shapes,
         usual_counts: tuple[int, int],
-        rule_shapes: dict[str, tuple[int, ...]],
         switches: NDArray[np.float32],
     ) -> None:
-        super().__init__(size, width, usual_counts)
-        self.tensors.update({name: torch.zeros(shape) for name, shape in rule_shapes.items()})
+        super().__init__(size, shapes, usual_counts)
         self.switches: Tensor
         self.register_buffer("switches", torch.tensor(switches), persistent=False)
 

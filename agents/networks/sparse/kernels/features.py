@@ -8,12 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from agents.networks.sparse.kernels.enclosure import ENCLOSURE_SUMMARIES, coarse, enclosure_levels
 from agents.simd.lanes import (
     Lanes,
     chosen_lanes,
     count_all_bits,
-    fill_across,
-    fill_along,
     load,
     next_lanes,
     nonzero_lanes,
@@ -26,8 +25,10 @@ from agents.simd.planes import (
     NARROW_SIZE,
     PLANE,
     board_plane,
+    flood,
     narrow,
     pop_square,
+    rim_of,
     square_plane,
     start_popping,
     strike_plane,
@@ -81,10 +82,16 @@ END_BASE = NEAR_BASE + 2 * (2 * NEAR + 1) ** 2
 SUMMARY_BASE = END_BASE + 4 * LINES * 3
 PIECE_BASE = SUMMARY_BASE + SUMMARIES * 2 * LEVELS
 
-MAX_FEATURES = PIECE_BASE + 3 * MAX_PIECES
-MAX_ACTIVE = 2 * MAX_PIECES + (2 * NEAR + 1) ** 2 + 4 * LINES + SUMMARIES
+# A deep network has more features, after those of the pieces' squares: those of `NEAR` again for a
+# king on the edge and for one beside it, and then the summaries of `enclosure_levels`.
+NEAR_FEATURES = END_BASE - NEAR_BASE
+EDGE_LINES = 2
+DEEP_FEATURES = EDGE_LINES * NEAR_FEATURES + ENCLOSURE_SUMMARIES * 2 * LEVELS
 
-SLOTS = 16  # `SUMMARIES`, rounded up to a vector
+MAX_FEATURES = PIECE_BASE + 3 * MAX_PIECES + DEEP_FEATURES
+MAX_ACTIVE = 2 * MAX_PIECES + (2 * NEAR + 1) ** 2 + 4 * LINES + SUMMARIES + ENCLOSURE_SUMMARIES
+
+SLOTS = 32  # one for each summary, rounded up to a vector
 _all_summaries = zeros(SLOTS, 16)
 
 Sight: TypeAlias = Any
@@ -93,6 +100,7 @@ SIGHT = np.dtype(
         ("planes", "i4", (2, PLANE)),  # by side; the walls are set in both
         ("ends", "i4", PLANE),  # by line, two bits for each axis and end: see `_ends`
         ("king", "i8"),
+        ("near", "i8"),  # the first of the features of the pieces near him
     ],
     align=True,
 )
@@ -105,6 +113,7 @@ VIEW = np.dtype(
         ("sight", SIGHT),  # these two are of the position that `update_view` saw last
         ("slots", "u2", SLOTS),
         ("summaries", "u2", SLOTS),  # of the position in hand
+        ("deep", "i8"),  # constant: the first of the `DEEP_FEATURES`, or 0 for none
         ("added_count", "i8"),
         ("removed_count", "i8"),
         ("added", "i2", MAX_ACTIVE + 1),
@@ -161,7 +170,7 @@ def _append_near(features: Any, count: int, sight: Sight, square: int) -> int:
     right = file_of(square) - file_of(sight.king)
     place = (up + NEAR) * (2 * NEAR + 1) + right + NEAR
     wanted = (abs(up) <= NEAR) & (abs(right) <= NEAR) & (square != sight.king)
-    return _append(features, count, NEAR_BASE + place * 2 + _kind(sight, square), wanted)
+    return _append(features, count, sight.near + place * 2 + _kind(sight, square), wanted)
 
 
 @inline
@@ -235,7 +244,9 @@ def _compare(
     walls = board ^ -1
     store(new.planes, ATTACKERS * PLANE, attackers | walls)
     store(new.planes, DEFENDERS * PLANE, defenders | walls)
-    new.king = position.king
+    inward = tables.edge_distance[position.king]
+    by_edge = view.deep and inward < EDGE_LINES
+    new.king, new.near = position.king, view.deep + inward * NEAR_FEATURES if by_edge else NEAR_BASE
     added = _list_pieces(view, view.added, new, size, attackers | defenders, changed, king_moved)
 
     ends = _ends(blank, position.files, square_plane(blank, file, rank)) << 4
@@ -269,13 +280,6 @@ def _summarise(view: View, turn: int, summary: int, level: int) -> None:
 
 
 @inline
-def _coarse(count: int) -> int:
-    """Exact up to 8, and then in four steps to each doubling."""
-    shift = highest_bit(count | 4) - 2
-    return 4 * shift + (count >> shift)
-
-
-@inline
 def _summarise_ray(
     view: View, position: Position, tables: Tables, direction: int, step: int, length: int
 ) -> None:
@@ -303,9 +307,9 @@ def _summarise_king(view: View, position: Position, tables: Tables) -> None:
     threatened = king_threat(position, tables) != NO_MOVE
     _summarise(view, turn, THREAT, threatened * 2 + position.warned)
     moves, openings, fork, onward, to_edge = king_outlook(position, tables)
-    _summarise(view, turn, KING_MOVES, _coarse(moves))
+    _summarise(view, turn, KING_MOVES, coarse(moves))
     _summarise(view, turn, KING_OPENINGS, min(openings, 4) * 2 + (fork != NO_MOVE))
-    _summarise(view, turn, KING_ONWARD, _coarse(onward) // 2)
+    _summarise(view, turn, KING_ONWARD, coarse(onward) // 2)
     _summarise(view, turn, KING_TO_EDGE, min(to_edge, 6))
     _summarise_rays(view, position, tables, 0, file_occupancy(position, file), rank)
     _summarise_rays(view, position, tables, 1, rank_occupancy(position, rank), file)
@@ -328,21 +332,20 @@ def _summarise_planes(blank: Lanes, view: View, position: Position, tables: Tabl
     attacking = strike_plane(blank, position, tables, ATTACKERS)
     defending = strike_plane(blank, position, tables, DEFENDERS)
     free = without(board, load(blank, position.ranks, ATTACKERS * LINES))
-    territory = square_plane(blank, rank_of(position.king), file_of(position.king))
-    beside = territory
-    while nonzero_lanes(beside):
-        territory = fill_along(fill_across(territory, free), free)
-        beside = without((next_lanes(territory) | previous_lanes(territory)) & free, territory)
-    inland = next_lanes(board) & previous_lanes(board) & board << 1 & board >> 1
-    edge = count_all_bits(without(territory, inland))
+    territory = flood(square_plane(blank, rank_of(position.king), file_of(position.king)), free)
+    edge = count_all_bits(territory & rim_of(board))
     goals = count_all_bits(territory & load(blank, tables.goal_lines, ALONG_RANK * LINES))
     outside = count_all_bits(without(load(blank, position.ranks, DEFENDERS * LINES), territory))
-    _summarise(view, turn, TERRITORY, _coarse(count_all_bits(territory)))
-    _summarise(view, turn, TERRITORY_EDGE, _coarse(edge) // 2 + (edge > 0))
+    _summarise(view, turn, TERRITORY, coarse(count_all_bits(territory)))
+    _summarise(view, turn, TERRITORY_EDGE, coarse(edge) // 2 + (edge > 0))
     _summarise(view, turn, TERRITORY_GOALS, min(goals, 4) * 4 + min(outside, 3))
     strikes = _count_strikes(view, position, tables, ATTACKERS, attacking) * 3
     strikes += _count_strikes(view, position, tables, DEFENDERS, defending)
     _summarise(view, turn, SANDWICHES, strikes)
+    if view.deep:
+        first = view.deep + EDGE_LINES * NEAR_FEATURES + turn
+        for slot, level in enumerate(enclosure_levels(blank, position, tables)):
+            view.summaries[SUMMARIES + slot] = first + (slot * LEVELS + min(level, LEVELS - 1)) * 2
 
 
 @kernel

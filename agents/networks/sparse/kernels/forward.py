@@ -54,6 +54,7 @@ from tafl_env.kernels.state import (
 )
 
 QUERY = 32  # the length of the vectors that score squares
+INNER = QUERY  # the units between a deep network's sums and its value
 ONE = 512  # the integer that stands for 1.0 in the first layer
 HIDDEN_ONE = 1 << 14  # and after its activation
 QUERY_SHIFT = 16  # the query is the upper half of its sums
@@ -79,12 +80,16 @@ WEIGHTS = _on_cache_lines(
         ("value_weights", "i2", (2, MAX_WIDTH)),  # [side to move, unit]
         ("query_weights", "i2", (2, MAX_WIDTH * QUERY)),  # [side, (pair of units, axis, unit)]
         ("query_bias", "i4", (2, QUERY)),
+        ("inner_weights", "i2", (2, MAX_WIDTH * INNER)),  # a deep network's, laid out likewise
+        ("inner_bias", "i4", (2, INNER)),
+        ("outer_weights", "i2", (2, INNER)),
         ("square_keys", "i2", (MAX_PIECES * 6, QUERY)),  # see `key_of`
         # Those of soldiers' targets again: [side, block of cells, (pair of axes, cell, axis)].
         ("target_keys", "i2", (2, CELL_BLOCKS, QUERY * QUERY)),
         ("rows", "i2", MAX_FEATURES * MAX_WIDTH),  # [feature * width + unit]
         ("width", "i8"),
-        ("value_scale", "f8"),  # these two turn the heads' integers into logits
+        ("value_scale", "f8"),  # these three turn the heads' integers into logits
+        ("outer_scale", "f8"),
         ("key_scale", "f4"),
         ("value_bias", "f4", 2),
         ("trait_weights", "f4", TRAIT_VALUES),
@@ -109,6 +114,7 @@ NETWORK = _on_cache_lines(
         ("turns", _TURN, 2),
         ("hidden", "i2", MAX_WIDTH),
         ("query", "i2", QUERY),
+        ("inner", "i2", INNER),
         ("matches", "i4", CELL_BLOCKS * QUERY),  # by cell: the query times a soldier's target key
         ("moves", MOVE_TRAITS),
         ("inputs", VIEW),
@@ -171,6 +177,28 @@ def _nearest_track(network: Network, position: Position) -> int:
     return network.latest
 
 
+@inline
+def _times_matrix(vector: Any, length: int, matrix: Any, start: int) -> Lanes:
+    """`QUERY` dot products at once, from a matrix that is laid out in pairs of inputs."""
+    like, sums = _block(), _query_sums()
+    for pair in range(length // 2):
+        factors = load(like, matrix, start + pair * 2 * QUERY)
+        sums += paired_products(load_pair(like, vector, 2 * pair), factors)
+    return sums
+
+
+@inline
+def _inner_logit(network: Network, side: int) -> float:
+    """What a deep network's hidden layer adds to the value's logit."""
+    weights = _weights_at(network.weights)
+    matrix = side * MAX_WIDTH * INNER
+    sums = _times_matrix(network.hidden, weights.width, weights.inner_weights, matrix)
+    inner = greater(sums + load(sums, weights.inner_bias, side * INNER), _query_sums())
+    store(network.inner, 0, inner >> QUERY_SHIFT)
+    factors = load(_query(), weights.outer_weights, side * INNER)
+    return total(paired_products(load(factors, network.inner, 0), factors)) * weights.outer_scale
+
+
 @kernel
 def network_logit(network: Network, position: Position, tables: Tables) -> float:
     """The value of an unfinished position to the side to move is the tanh of this."""
@@ -202,7 +230,8 @@ def network_logit(network: Network, position: Position, tables: Tables) -> float
         store(network.hidden, start, hidden)
         factors = load(blank, weights.value_weights, side * MAX_WIDTH + start)
         value += paired_products(hidden, factors)
-    return total(value) * weights.value_scale + weights.value_bias[side]
+    logit = total(value) * weights.value_scale + weights.value_bias[side]
+    return logit + _inner_logit(network, side) if view.deep else logit
 
 
 @inline
@@ -211,16 +240,6 @@ def material_bonus(network: Network, position: Position) -> int:
     bonus = network.attacker_bonus * position.counts[ATTACKER]
     bonus -= network.defender_bonus * position.counts[DEFENDER]
     return -bonus if position.turn == DEFENDERS else bonus
-
-
-@inline
-def _times_matrix(vector: Any, length: int, matrix: Any, start: int) -> Lanes:
-    """`QUERY` dot products at once, from a matrix that is laid out in pairs of inputs."""
-    like, sums = _block(), _query_sums()
-    for pair in range(length // 2):
-        factors = load(like, matrix, start + pair * 2 * QUERY)
-        sums += paired_products(load_pair(like, vector, 2 * pair), factors)
-    return sums
 
 
 @kernel

@@ -71,6 +71,34 @@ def _policy_pass(
 
 
 @vectorised
+def _inner_logit(hidden: Any, layer: Any, turn: int, inner: Any) -> Any:
+    """What a deep network's hidden layer adds to the value. It leaves its units in `inner`."""
+    matrix, bias, outer = layer
+    for axis in range(len(inner)):
+        inner[axis] = bias[turn, axis]
+    for unit in range(len(hidden)):
+        add_strip(inner, matrix[turn, unit], 0, hidden[unit])
+    for axis in range(len(inner)):
+        inner[axis] = max(inner[axis], np.float32(0))
+    return strip_dot(inner, outer[turn], 0)
+
+
+@vectorised
+def _inner_gradients(
+    hidden: Any, slopes: Any, layer: Any, gradients: Any, turn: int, inner: Any, slope: float
+) -> None:
+    """Carry the logit's `slope` back through that layer, into `slopes`."""
+    (matrix, _, outer), (d_matrix, d_bias, d_outer) = layer, gradients
+    add_scaled(d_outer[turn], inner, slope)
+    for axis in range(len(inner)):
+        inner[axis] = outer[turn, axis] * np.float32(slope) if inner[axis] > 0 else np.float32(0)
+    add_scaled(d_bias[turn], inner, 1.0)
+    for unit in range(len(hidden)):
+        add_strip(d_matrix[turn, unit], inner, 0, hidden[unit])
+        slopes[unit] += strip_dot(inner, matrix[turn, unit], 0)
+
+
+@vectorised
 def add_gradients(
     batch: Any, dense: Any, weights: Any, gradients: Any, scratch: Any, policy_weight: float
 ) -> tuple[float, float, float]:
@@ -82,7 +110,8 @@ def add_gradients(
     rows, dense_rows, bias, value_weights, value_bias, query_bias, query_weights = weights[:7]
     d_rows, d_dense, d_bias, d_value_weights, d_value_bias, d_query_bias = gradients[:6]
     d_query_weights = gradients[6]
-    sums, hidden, slopes, query, query_slope, odds = scratch
+    sums, hidden, slopes, query, query_slope, odds, inner = scratch
+    deep = len(weights[9]) > 0
     positions, policies = len(turns), len(starts) - 1
     value_loss = policy_loss = squared_error = 0.0
     # The rows and their gradients do not fit in the cache together, so each has a pass of its own.
@@ -99,12 +128,17 @@ def add_gradients(
             hidden[unit], slopes[unit] = level * level, 0
 
         logit = dot(hidden, value_weights[variant, turn]) + value_bias[variant, turn]
+        if deep:
+            logit += _inner_logit(hidden, weights[9:], turn, inner)
         error = math.tanh(logit) - targets[row]
         value_loss += abs(logit) + math.log1p(math.exp(-2 * abs(logit))) - logit * targets[row]
         squared_error += error * error
         d_value_bias[variant, turn] += error / positions
         add_scaled(d_value_weights[variant, turn], hidden, error / positions)
         add_scaled(slopes, value_weights[variant, turn], error / positions)
+        if deep:
+            slope = error / positions
+            _inner_gradients(hidden, slopes, weights[9:], gradients[9:], turn, inner, slope)
 
         if row < policies:
             for axis in range(len(query)):
@@ -115,8 +149,8 @@ def add_gradients(
                 keys[first:end],
                 traits[first:end],
                 shares[first:end],
-                weights[7:],
-                gradients[7:],
+                weights[7:9],
+                gradients[7:9],
                 (query, query_slope, odds),
                 policy_weight / policies,
             )
