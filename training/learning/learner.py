@@ -24,6 +24,8 @@ from training.learning.settings import Plan
 
 _WARM_UP_STEPS = 50
 _BORROWED_AGE = 3  # a trained model starts at a lower rate, or its first few games would spoil it
+_BORROWED_WARM_UP_STEPS = 300
+_COLDEST = 0.05  # of the rate, at the end of `cooling`
 _AVERAGE_EVERY = 4  # steps
 _LOSSES = ("value", "policy", "value_error", "extra")
 
@@ -68,6 +70,7 @@ class Learner:
         variants = [variants] if isinstance(variants, Rules) else variants
         self._rules, self._plan, self._loss = variants[0], plan, loss
         self._settings = settings = plan.learner
+        self.share_done = 0.0  # of the call's limit, which the trainer keeps up to date
         self._family = family_of(plan.network.family)
         self._architecture = self._family.architecture(plan.network)
         self.device = pick_device(settings.device)
@@ -118,15 +121,16 @@ class Learner:
                 yield self._step(batch, number, positions)
 
     def _step(self, batch: Batch, steps: int, positions: int) -> dict[str, float]:
-        settings = self._settings
-        age = positions / settings.halving_positions
-        age += _BORROWED_AGE if self._plan.network.start_from else 0
+        settings, borrowed = self._settings, bool(self._plan.network.start_from)
+        age = positions / settings.halving_positions + _BORROWED_AGE * borrowed
         rate = settings.learning_rate / (1 + age)
-        rate *= min(1, (steps + 1) / _WARM_UP_STEPS)
+        rate *= min(1, (steps + 1) / (_BORROWED_WARM_UP_STEPS if borrowed else _WARM_UP_STEPS))
+        if settings.cooling:
+            rate *= min(1, max((1 - self.share_done) / settings.cooling, _COLDEST))
         losses = self._add_gradients(self._network, batch, self._loss)
         if not math.isfinite(sum(losses)):
             raise InputError("the loss is no longer finite; lower learner.learning_rate")
-        share = max(1 / settings.average_steps, 10 / (steps + 10))
+        share = max(1 / settings.average_steps, 0 if borrowed else 10 / (steps + 10))
         share = 0 if steps % _AVERAGE_EVERY else 1 - (1 - share) ** _AVERAGE_EVERY
         self._optimiser.step(rate, share)
         return dict(zip(_LOSSES, losses, strict=False))

@@ -20,6 +20,7 @@ class LearnerSettings:
     batch_size: Annotated[int, Field(ge=2, le=16_384)] = 1024
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.0017
     halving_positions: Annotated[int, Field(ge=1)] = 1_000_000
+    cooling: Annotated[float, Field(ge=0, le=1)] = 0.0  # the last share of a call
     weight_decay: Annotated[float, Field(ge=0, le=1)] = 0.2
     policy_weight: Annotated[float, Field(ge=0, le=100)] = 0.1
     policy_share: Annotated[float, Field(gt=0, le=1)] = 0.25

@@ -24,6 +24,7 @@ from training.runs.progress import Limits, Progress, TrainingResult
 from training.runs.rating import is_best, rate, stalled_sides
 from training.runs.recipe import Recipe
 from training.selfplay.games import SelfPlayResult, SelfPlayTask, next_handicap, play_games
+from training.selfplay.restarts import Restarts
 from training.selfplay.settings import Stage
 from training.selfplay.supply import TASKS_PER_WORKER, FreeSupply, Supply
 from training.selfplay.variety import Variety
@@ -66,6 +67,7 @@ class Trainer:
             if run.start:
                 self._learner.start_from(run.start)
         self._teachers = {name: pool.share(model) for name, model in run.teachers.items()}
+        self._restarts = Restarts(self._variants[0], run.recipe.selfplay)
         self._interrupts, self._next_game = Interrupts(), self.progress.games
         # A run against the clock cannot repeat exactly anyway, so its workers need never wait.
         timed = run.limits.seconds < math.inf
@@ -105,6 +107,7 @@ class Trainer:
                 results = supply.take()
             for result in results:
                 self._take_in(result)
+            self._learner.share_done = limits.share_done(progress, last - began)
             losses = self._learn()
             unpublished += len(results)
             if unpublished >= self._pool.workers / 2:
@@ -141,11 +144,13 @@ class Trainer:
             self.progress.handicap_of(variant),
             recipe.learner.device,
             variant,
+            {n: line for n in games if (line := self._restarts.draw(variant, random))},
         )
 
     def _take_in(self, result: SelfPlayResult) -> None:
         progress, recipe, variant = self.progress, self._recipe, result.games[0].variant
         self._buffer.add(result.samples)
+        self._restarts.note(result.games)
         progress.games += len(result.games)
         progress.positions += len(result.samples)
         progress.owed += len(result.samples) * recipe.learner.reuse

@@ -1,14 +1,14 @@
 """Self-play: a seeded batch of games in, training samples out. This runs in the workers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.alphabeta.agent import AlphaBeta
-from agents.alphabeta.kernels.selfplay import play_on
+from agents.alphabeta.selfplay import play_on
 from agents.mcts.agent import SearchTree
 from agents.mcts.kernels.batched import advance_games
 from agents.mcts.kernels.selfplay import play_by_tree
@@ -24,6 +24,7 @@ from tafl_env.kernels.state import ATTACKERS, POSITION, TRUNCATED, Position
 from tafl_env.rules.layouts import write_position
 from tafl_env.rules.tables import as_grid
 from training.arena.handicap import handicapped_start, level_limits
+from training.selfplay.restarts import Line
 from training.selfplay.settings import SelfPlaySettings, Stage
 from training.workers.shared import Shared
 
@@ -43,6 +44,7 @@ class SelfPlayTask:
     handicap: float
     device: str
     variant: int = 0  # which of the run's these rules are
+    lines: Mapping[int, Line] = field(default_factory=dict)  # by game: those that are restarts
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class PlayedGame:
     outcome: Outcome
     handicapped: bool
     variant: int
+    first_ply: int = 0  # the moves before it were given, and are no samples
 
 
 @dataclass(frozen=True)
@@ -84,13 +87,17 @@ class _Table:
         random = np.random.default_rng([task.seed, number])
         self.task, self.number = task, number
         self.seed = int(random.integers(2**62))
-        self.handicapped = bool(random.random() < task.settings.handicap_share)
-        self.position: Position = (
-            handicapped_start(task.rules, task.handicap, random, task.settings.handicap_spread)
-            if self.handicapped
-            else engine.start_of(task.rules)
-        )
-        self.start = write_position(as_grid(self.position["board"], task.rules.size))
+        line, settings = task.lines.get(number), task.settings
+        self.handicapped = bool(random.random() < settings.handicap_share) and not line
+        if line:
+            self.position: Position = line.position(task.rules, settings.max_plies * 2 // 3)
+        elif self.handicapped:
+            spread = settings.handicap_spread
+            self.position = handicapped_start(task.rules, task.handicap, random, spread)
+        else:
+            self.position = engine.start_of(task.rules)
+        board = as_grid(self.position["board"], task.rules.size)
+        self.start, self.first_ply = line.start if line else write_position(board), self.ply
         self.samples = np.zeros(task.settings.max_plies, SAMPLE)
 
     @property
@@ -98,7 +105,8 @@ class _Table:
         return int(self.position["ply"])
 
     def finish(self, draw: float) -> tuple[PlayedGame, NDArray[Any]]:
-        position, samples, settings = self.position, self.samples[: self.ply], self.task.settings
+        position, settings = self.position, self.task.settings
+        samples = self.samples[self.first_ply : self.ply]
         winner, ending = int(position["winner"]), int(position["ending"]) or TRUNCATED
         for_attackers = (1.0, -1.0, draw)[winner]
         last = for_attackers if samples["turn"][-1] == ATTACKERS else -for_attackers
@@ -112,7 +120,8 @@ class _Table:
         samples["result"] = (1, -1, 0)[winner] * np.where(samples["turn"] == ATTACKERS, 1, -1)
         outcome = Outcome((*SIDES, None)[winner], Reason(str(REASONS[ending])))
         moves = position["history"]["move"][: self.ply].copy()
-        return PlayedGame(self.start, moves, outcome, self.handicapped, self.task.variant), samples
+        origin = self.handicapped, self.task.variant, self.first_ply
+        return PlayedGame(self.start, moves, outcome, *origin), samples
 
 
 def _play_by_alphabeta(task: SelfPlayTask, model: Model | None, tables: list[_Table]) -> None:
@@ -172,12 +181,13 @@ def _play_together(
         trees["seed"][index], positions[index] = table.seed, table.position
         table.position, table.samples = positions[index], samples[index]
     games, active = (trees, nodes, edges, positions, samples), np.arange(count)
+    firsts = positions["ply"].copy()
     planes = np.zeros((count, PLANES, size, size), np.float32)
     answers = np.zeros(0, np.float32), np.zeros((0, 0), np.float32)
     while left := advance_games(games, engine.tables_of(task.rules), active, *answers, planes):
         active = active[:left]
         few = left <= count * task.settings.straggler_share
-        if few and (positions["ply"][active] > trees["depth"][active]).all():  # each has moved
+        if few and ((positions["ply"] - trees["depth"] > firsts)[active]).all():  # each has moved
             break
         answers = predict(planes[:left])
     for index in active[:left].tolist():  # each stands at a leaf of its search

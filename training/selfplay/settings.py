@@ -58,6 +58,9 @@ class SelfPlaySettings:
     handicap_share: Share = 0.7
     handicap_rate: Share = 0.01
     handicap_spread: Annotated[float, Field(ge=0, le=20)] = 1.0
+    restart_share: Share = 0.0  # of the games, which start late in an earlier one
+    starts: str = ""  # a file of games
+    starts_share: Share = 0.4  # of the games, which start inside one of those
     considered: Annotated[int, Field(ge=2, le=256)] = 16
     value_scale: Annotated[float, Field(gt=0, le=100)] = 0.3
     root_temperature: Annotated[float, Field(ge=1, le=100)] = 1.0
