@@ -15,6 +15,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from agents.search.constants import constants_for
 from tafl_env import Rules, Side
 from tafl_env.inputs.files import write_atomically
 from training.arena.balancing import even_level, new_staircase
@@ -28,6 +29,7 @@ from training.arena.ladder.rungs import (
     Rung,
     Starts,
     largest_handicap,
+    model_file,
     read_ladder,
 )
 from training.arena.openings import OPENING_PLIES, handicapped_opening
@@ -151,7 +153,8 @@ def calibrate(
     """A ladder with the classic rungs of `old`, if there is one, and all others measured."""
     rules = Rules.load(name)
     kept = tuple(rung for rung in old.rungs if not rung.learned) if old else ()
-    network = Network.today(MODELS[name])
+    digest = hashlib.sha256(model_file(MODELS[name]).read_bytes()).hexdigest()
+    network = Network(MODELS[name], digest, constants_for("alphabeta"))
     ladder = Ladder(name, version, rules.fingerprint, rules.size, kept, network, {})
     if old and moves_of(ladder, rules)["classic"] != old.moves["classic"]:
         raise SystemExit(f"the classic rungs of {old.id} play other moves now; mend that, or --all")

@@ -35,13 +35,9 @@ def test_a_ladder_plays_as_it_did_when_it_was_frozen(name, monkeypatch, tmp_path
     assert all(np.diff([rung.elo for rung in ladder.rungs]) > 0)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [{"sha256": "0"}, {"search_version": 0}, {"constants": {"gone": 1}}, {"constants": {}}],
-)
-def test_a_ladder_whose_learned_search_has_changed_loses_its_name(change, monkeypatch):
+def test_a_ladder_whose_learned_search_has_changed_loses_its_name(monkeypatch):
     ladder = frozen_ladders()[0]
-    changed = replace(ladder, network=replace(ladder.network, **change))
+    changed = replace(ladder, network=replace(ladder.network, sha256="0"))
     monkeypatch.setattr(rungs, "frozen_ladders", lambda: (changed,))
     with pytest.warns(UserWarning, match="tools.ladder"):
         found = ladder_for.__wrapped__(Rules.load(ladder.name))

@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from agents.base import AgentError
+from agents.search.constants import CONSTANTS
 from agents.specs import Spec, parse_spec
 from tafl_env import Rules
 from tafl_env.inputs.settings import check_format, validate
@@ -23,6 +23,7 @@ from training.arena.ladder.blunders import Blundering
 
 FROZEN = Path(__file__).with_name("frozen")
 LADDER_FORMAT = 1
+_CONSTANTS = CONSTANTS["alphabeta"]
 _LEARNED = "trained:"
 _LEARNED_TRIAL_AGENT = "trained:nodes=100"
 _BLUNDERING = re.compile(r"(\S+) with (\d+)% random moves")
@@ -56,31 +57,22 @@ class Network:
 
     variant: str  # it was trained for this one, and its file is named after it
     sha256: str  # of that file
-    search_version: int
     constants: dict[str, int | float]
 
-    @staticmethod
-    def today(variant: str, constants: dict[str, int | float] | None = None) -> "Network":
-        """As the search now plays that file, with its own constants where none are given."""
-        spec = _network_spec(variant, f"{_LEARNED}nodes=1", constants or {})
-        digest = hashlib.sha256(_model_file(variant).read_bytes()).hexdigest()
-        return Network(variant, digest, spec.version, spec.identity["constants"])
+    def spec(self, agent: str) -> Spec:
+        """Whatever the search has gained since is switched off, so that it plays as it did."""
+        off = {name: 0 for name, constant in _CONSTANTS.items() if constant.low == 0}
+        kept = {name: value for name, value in self.constants.items() if name in _CONSTANTS}
+        text = ",".join([agent, *(f"{name}={value}" for name, value in (off | kept).items())])
+        model = {"model": str(model_file(self.variant))}
+        return replace(parse_spec(text, Rules.load(self.variant), model), text=agent)
 
     def is_unchanged(self) -> bool:
-        try:
-            return self == self.today(self.variant, self.constants)
-        except AgentError:
-            return False
+        return self.sha256 == hashlib.sha256(model_file(self.variant).read_bytes()).hexdigest()
 
 
-def _model_file(variant: str) -> Path:
+def model_file(variant: str) -> Path:
     return FROZEN / f"{variant}.safetensors"
-
-
-def _network_spec(variant: str, agent: str, constants: dict[str, int | float]) -> Spec:
-    text = ",".join([agent, *(f"{name}={value}" for name, value in constants.items())])
-    spec = parse_spec(text, Rules.load(variant), {"model": str(_model_file(variant))})
-    return replace(spec, text=agent)
 
 
 @dataclass(frozen=True)
@@ -107,7 +99,7 @@ class Ladder:
             spec = parse_spec(found[1], rules)
             return Blundering(rung.agent, spec.kind, spec.options, share=int(found[2]) / 100)
         if rung.learned and self.network:
-            spec = _network_spec(self.network.variant, rung.agent, self.network.constants)
+            spec = self.network.spec(rung.agent)
         else:
             spec = parse_spec(rung.agent, rules)
         return spec.with_even_draws()
