@@ -52,11 +52,6 @@ class Spec:
         return self.options.get("model")
 
     @property
-    def label(self) -> str:
-        """Its name in a saved game."""
-        return without_folders(self.text)
-
-    @property
     def version(self) -> int:
         return self.entry.version_of(self.options)
 

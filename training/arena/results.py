@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Self
 
+from agents.specs import without_folders
 from agents.tactics.weights import CLASSIC_VERSION
 from tafl_env import GameRecord, Rules, Side
 from training.arena.games import MatchGame, Pairing
@@ -146,7 +147,8 @@ class MatchResult:
         }
 
     def record(self, game: MatchGame) -> GameRecord:
-        names = {game.side.value: self.first, game.side.opponent.value: self.second}
+        first, second = map(without_folders, (self.first, self.second))
+        names = {game.side.value: first, game.side.opponent.value: second}
         tags = {
             "event": "tafl match",
             "round": str(game.number + 1),

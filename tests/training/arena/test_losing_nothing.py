@@ -7,7 +7,8 @@ import signal
 import pytest
 
 from agents import AgentError
-from tafl_env import read_records
+from tafl_env import Rules, read_records
+from tests.support import made_up_model
 from training import play_match
 from training.arena import games
 
@@ -51,6 +52,13 @@ def test_an_interrupted_match_that_is_run_again_saves_no_game_twice(tafl, tmp_pa
     tafl(*command)
     rounds = [record.tags["round"] for record in read_records(tmp_path / "games.otg")]
     assert rounds == list("12345678")
+
+
+def test_saved_games_name_a_model_without_its_folders(tafl, tmp_path):
+    made_up_model(Rules.load("brandubh")).save(model := tmp_path / "mine.safetensors")
+    file, spec = tmp_path / "games.otg", f"trained:model={model},nodes=1"
+    tafl("match", "brandubh", spec, "random", "--games", 1, "--workers", 1, "--save", file)
+    assert read_records(file)[0].tags["attackers"] == "trained:model=mine.safetensors,nodes=1"
 
 
 def test_an_interrupted_tournament_rates_those_who_played(tafl, tmp_path, after_games):
