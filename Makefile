@@ -7,13 +7,15 @@ MINUTES ?= 5
 
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: train play test test-learning test-bounds test-rest test-cluster lint
+.PHONY: install train play test test-learning test-bounds test-rest test-cluster lint
 
 train: .venv/ready
 	$(BIN)/tafl train $(VARIANT) --minutes $(MINUTES)
 
-play: .venv/ready
+play: .venv/playable
 	$(BIN)/tafl play
+
+install: .venv/ready
 
 # Numba checks no array bounds by default, so the tests marked `bounds` run with the checks on.
 # They need kernels of their own. Two jobs run at a time, so both sets compile side by side.
@@ -47,4 +49,14 @@ UNUSED := /tests/|/pip/|/ray/(rllib|data|serve|tune|train|llm)/|/torch/(_inducto
 	-grep == constraints.txt | sort -r | xargs -P 2 -n 14 $(INSTALL) --no-deps
 	$(INSTALL) -c constraints.txt -e ".[dev]"
 	-$(BIN)/python -m compileall -qq -j0 -x '$(UNUSED)' .venv/lib
+	touch .venv/playable $@
+
+# Playing needs none of these. tafl_env/inputs/missing.py has the message for whatever does.
+LEFT_OUT := torch|tensorboard|scipy|matplotlib|pettingzoo
+NEEDS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")
+.venv/playable: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -c '$(NEEDS)' | grep -vE '^($(LEFT_OUT))\b' > .venv/play.txt
+	$(INSTALL) -c constraints.txt -r .venv/play.txt
+	$(INSTALL) --no-deps -e .
 	touch $@

@@ -50,6 +50,13 @@ def main(arguments: list[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning  # type: ignore[assignment]
             build_app()(arguments, prog_name="tafl")
+    except ModuleNotFoundError as error:
+        from tafl_env.inputs.missing import describe, missing_library
+
+        if not missing_library(error):
+            raise
+        _say(describe(error))
+        sys.exit(FAILED)
     except (ValueError, OSError) as error:
         from tafl_env import InputError
 

@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+from tafl_env.inputs.missing import LEFT_OUT
 from tests.support import PATIENCE, run_tafl
 from training.benchmark import FIGURES
 
@@ -27,6 +28,23 @@ def test_help_imports_nothing_heavy():
 def test_a_shipped_model_plays_without_torch():
     match = ["match", "tablut", "trained:nodes=50", "mcts:sims=20", "--games=2", "--workers=1"]
     assert imports_after(f"from tafl_cli.main import main; main({match})") == ["numba"]
+
+
+def test_what_make_play_installs_runs_the_client_and_says_how_to_get_the_rest(tmp_path):
+    assert f"LEFT_OUT := {'|'.join(LEFT_OUT)}\n" in (ROOT / "Makefile").read_text()
+    script = f"""if True:
+        import importlib, pkgutil, sys
+        sys.modules.update(dict.fromkeys({LEFT_OUT}))
+        import play
+        for module in pkgutil.walk_packages(play.__path__, "play."):
+            importlib.import_module(module.name)
+        from tafl_cli.main import main
+        main(["train", "brandubh", "--games", "1", "--out", {str(tmp_path / "run")!r}])
+    """
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
+    assert "`make install`" in done.stderr and not (tmp_path / "run").exists()
 
 
 def test_a_second_process_compiles_nothing():
