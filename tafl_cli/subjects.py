@@ -1,4 +1,4 @@
-"""What `analyse`, `solve` and `puzzles` work on: a position, or the games of a file."""
+"""What the commands on games work on: a position, or the games of a file."""
 
 import warnings
 from pathlib import Path
@@ -34,6 +34,7 @@ def legal_games(
 
     from tafl_env import InputError
     from tafl_env.records import check_records
+    from tafl_env.records.files import warn_of_doubts
 
     checked = islice(check_records(file, rules, override), min(max(only), 2**31) if only else None)
     readings = dict(enumerate(checked, 1))
@@ -51,4 +52,5 @@ def legal_games(
             f" (`tafl replay` lists them). The first: {errors[0]}",
             stacklevel=1,
         )
+    warn_of_doubts(file, [doubt for reading in wanted.values() if (doubt := reading.doubt)])
     return games

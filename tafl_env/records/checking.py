@@ -49,6 +49,11 @@ class Reading:
         return [str(fault) for fault in found if fault]
 
     @property
+    def doubt(self) -> str:
+        """What of a legal game has not been read as it was written."""
+        return self.wrong_result or self.wrong_lines
+
+    @property
     def flawless(self) -> bool:
         return not (self.faults or self.past_repetition or self.past_quiet_limit)
 

@@ -95,7 +95,7 @@ def read_records(
         if reading.error:
             raise type(reading.error)(f"{path}, {reading.error}")
         records += filter(None, [reading.record])
-        doubts += filter(None, [reading.wrong_result or reading.wrong_lines])
+        doubts += filter(None, [reading.doubt])
     warn_of_doubts(path, doubts)
     return records
 

@@ -32,14 +32,14 @@ def parts_of(path: str | os.PathLike[str]) -> list[Path]:
     return list(takewhile(Path.is_file, (_part(Path(path), number) for number in count(1))))
 
 
-def _fill(texts: Iterable[str], held: int) -> list[list[str]]:
+def _fill(texts: Iterable[str], held: int, header: int = 0) -> list[list[str]]:
     """The games for a file that already holds `held` bytes, and for each further part."""
     parts: list[list[str]] = [[]]
     for text in texts:
         size = len(text.encode(errors="replace")) + len(_GAP)
         if size > files.MAX_RECORD_BYTES:
             raise InputError(f"a game takes more than {files.MAX_RECORD_BYTES:,} bytes; cut it")
-        if held + size > files.MAX_RECORD_BYTES:
+        if header + held + size > files.MAX_RECORD_BYTES:
             parts.append([])
             held = 0
         parts[-1].append(text)
@@ -52,10 +52,10 @@ def _tell_of(part: Path) -> None:
     warnings.warn(f"a file of games holds {limit} at most, so they go on in {part}", stacklevel=1)
 
 
-def write_games(path: str | os.PathLike[str], texts: Iterable[str]) -> None:
-    """Write games that are already text, with a blank line between them."""
-    for number, part in enumerate(_fill(texts, 0), 1):
-        write_atomically(_part(Path(path), number), "\n".join(part))
+def write_games(path: str | os.PathLike[str], texts: Iterable[str], header: str = "") -> None:
+    """Write games that are already text: as rows below a `header`, or with blank lines between."""
+    for number, part in enumerate(_fill(texts, 0, len(header.encode())), 1):
+        write_atomically(_part(Path(path), number), header + ("" if header else "\n").join(part))
         if number > 1:
             _tell_of(_part(Path(path), number))
 

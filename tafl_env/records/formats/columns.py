@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tafl_env.core import Side
+from tafl_env.core import Reason, Side
 from tafl_env.errors import NotationError
 from tafl_env.inputs.settings import shorten
 from tafl_env.records.formats.tags import RESERVED, TAG_NAME
@@ -127,6 +127,8 @@ def _name_columns(columns: Columns, names: list[list[str]], values: list[list[st
             ranks[index] = len(words), min(map(_WINNER.index, sense))
         elif len(sense) == 1 and sense <= {*_LOSER} and (has_sides or sense == {"loser"}):
             ranks[index], columns.losers[index] = (len(words), len(_WINNER)), _LOSER[sense.pop()]
+        elif words == ["ending"] and {*cells} <= {*Reason}:
+            columns.tags["ending"] = index
         elif (_CAUSE & sense or words[-1] == "by") and "termination" not in columns.tags:
             columns.tags["termination"] = index
         elif side and sense - {*SIDE_CODES} in ({"elo"}, {"rating"}):

@@ -4,16 +4,19 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from tafl_env.errors import NotationError
 from tafl_env.records.formats.columns import Columns, Row, find_columns, is_header, names_moves
+from tafl_env.records.formats.tags import public_tags
+from tafl_env.records.record import GameRecord
 from tafl_env.records.transcript import MOVE_LIKE, Transcript, read_ending, read_number
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200  # from which the separator and the columns are told
 _TOTALS = re.compile(r"\W*+(?:grand |sub)?(?:total|sum)s?\b", re.IGNORECASE)
+_FORMULA = re.compile(r"'*+[\s]*+[-=+@]")  # a spreadsheet would run it, but not after an apostrophe
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
@@ -22,6 +25,7 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
     try:
         for cells in reader:
             cells = [cell.replace("\ufeff", "").strip().strip('"') for cell in cells]
+            cells = [cell.removeprefix("'") if _FORMULA.match(cell) else cell for cell in cells]
             first = next(filter(None, cells), "")
             remark = first.startswith(("#", "```")) and not is_header(cells)
             if first and not (remark or _TOTALS.match(first)):
@@ -114,3 +118,31 @@ def _is_filled(row: Row, header: Row | None) -> bool:
     if has_moves and sum(map(bool, row.cells)) > 1:
         return True
     return len(row.cells) > 1 and any(map(read_ending, row.cells))
+
+
+def _cells(record: GameRecord) -> dict[str, str]:
+    result, start = record.result, record.to_start().start
+    winner = result.winner or "draw" if result and not result.truncated else "unfinished"
+    cells = {"moves": " ".join(map(str, record.moves)), "winner": winner}
+    cells |= {"ending": result.reason if result else "", "variant": record.rules.name}
+    if start != (record.rules.layout, record.rules.first):
+        cells |= zip(("start position", "start turn"), start, strict=True)
+    for key, value in public_tags(record).items():
+        if cells.get(key) != value:
+            cells[f"tag-{key}" if key in cells or is_header([key, ""]) else key] = value
+    return cells
+
+
+def _line(cells: Iterable[str]) -> str:
+    csv.writer(line := io.StringIO()).writerow(
+        f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells
+    )
+    return line.getvalue()
+
+
+def format_table(records: Sequence[GameRecord]) -> tuple[list[str], str]:
+    """A row for each game's main line, and their header. Excel needs a mark to see UTF-8."""
+    games = [_cells(record) for record in records]
+    names = list(dict.fromkeys(chain.from_iterable(games)))
+    rows = [_line(game.get(name, "") for name in names) for game in games]
+    return rows, "\ufeff" * (not all(map(str.isascii, rows))) + _line(names)
