@@ -2,6 +2,7 @@
 
 from agents.alphabeta.entry import AlphaBetaSearch, CarelessKind, EasyKind
 from agents.base import AgentError
+from agents.human.agent import HumanKind
 from agents.mcts.entry import TreeSearch
 from agents.protocols.outside import HOSTS
 from agents.search.base import Search
@@ -22,6 +23,7 @@ KINDS: dict[str, Kind] = {
         CLASSIC,
         TreeSearch(),
         PolicyKind(),
+        HumanKind(),
         PYTHON,
         *HOSTS,
     )
