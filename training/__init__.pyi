@@ -12,12 +12,12 @@ from .data.stream import self_play as self_play
 from .runs.train import TrainingResult as TrainingResult
 from .runs.train import train as train
 from .studies.balance.forecast import forecast_people as forecast_people
-from .studies.balance.studies import StudyResult as StudyResult
+from .studies.balance.report import StudyResult as StudyResult
 from .studies.balance.studies import explain_variant as explain_variant
 from .studies.balance.studies import study_balance as study_balance
-from .studies.design.designs import DesignResult as DesignResult
 from .studies.design.designs import design_variant as design_variant
-from .studies.experiments.experiment import ExperimentResult as ExperimentResult
+from .studies.design.report import DesignResult as DesignResult
 from .studies.experiments.experiment import run_experiment as run_experiment
+from .studies.experiments.report import ExperimentResult as ExperimentResult
 from .studies.experiments.tuning import TuningResult as TuningResult
 from .studies.experiments.tuning import tune as tune

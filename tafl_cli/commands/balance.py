@@ -1,19 +1,9 @@
-import shlex
-import sys
 from typing import Annotated
 
 import typer
 
-from tafl_cli.options import (
-    INTERRUPTED,
-    MAX_SEED,
-    Changes,
-    Json,
-    Ray,
-    Workers,
-    report,
-    split_changes,
-)
+from tafl_cli.options import MAX_SEED, Changes, Json, Ray, Workers, split_changes
+from tafl_cli.studying import run_study
 
 
 def balance(
@@ -22,15 +12,17 @@ def balance(
     ],
     agent: Annotated[
         list[str] | None,
-        typer.Option(metavar="SPEC", help="A rung, in place of the ladder. Repeat, weakest first."),
+        typer.Option(
+            metavar="SPEC", help="A player, in place of the usual. Repeat, weakest first."
+        ),
     ] = None,
-    games: Annotated[int | None, typer.Option(help="For each rung. Default: 200.")] = None,
+    games: Annotated[int | None, typer.Option(help="For each player. Default: 200.")] = None,
     precision: Annotated[
-        float | None, typer.Option(help="Stop a rung early at this margin, such as 0.05.")
+        float | None, typer.Option(help="Stop a player's games early at this margin, such as 0.05.")
     ] = None,
     train: Annotated[
         list[float] | None,
-        typer.Option(metavar="MINUTES", help="Add a rung of agents trained this long, a seed."),
+        typer.Option(metavar="MINUTES", help="Add players trained this long, a seed."),
     ] = None,
     out: Annotated[str | None, typer.Option(help="The folder. Default: studies/NAME.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, help="Default: 0.")] = None,
@@ -43,34 +35,22 @@ def balance(
     from tafl_env.inputs.settings import merge
     from training import study_balance
     from training.studies.balance.plan import Study
-    from training.studies.balance.reports.tables import as_text
 
     settings, switches = split_changes(changes, Study)
     if precision is not None:
         settings["precision"] = precision
     if train or agent:
         settings = merge({"trained": {"minutes": train or []}}, settings)
-    try:
-        result = study_balance(
-            variants,
-            agents=agent or None,
-            games=games,
-            seed=seed,
-            settings=settings,
-            switches=switches,
-            out=out,
-            workers=workers,
-            ray_address=ray,
-            progress=True,
-        )
-    except KeyboardInterrupt:
-        print("Interrupted. The same command resumes.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
-    data, folder = result.to_dict(), result.folder
-    lines = [
-        as_text(data),
-        "",
-        f"Report:  {folder / 'report.html'}, beside results.json and results.csv",
-        f"Games:   tafl play --open {shlex.quote(str(folder / result.variants[0]['samples']))}",
-    ]
-    report(data | {"folder": str(folder)}, "\n".join(lines), as_json)
+    run_study(
+        study_balance,
+        as_json,
+        variants,
+        agents=agent or None,
+        games=games,
+        seed=seed,
+        settings=settings,
+        switches=switches,
+        out=out,
+        workers=workers,
+        ray_address=ray,
+    )

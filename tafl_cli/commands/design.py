@@ -1,19 +1,9 @@
-import sys
 from typing import Annotated
 
 import typer
 
-from tafl_cli.options import (
-    INTERRUPTED,
-    Changes,
-    Json,
-    Ray,
-    Seed,
-    Variant,
-    Workers,
-    report,
-    split_changes,
-)
+from tafl_cli.options import Changes, Json, Ray, Seed, Variant, Workers, split_changes
+from tafl_cli.studying import run_study
 
 
 def design(
@@ -36,6 +26,9 @@ def design(
         list[str] | None,
         typer.Option(metavar="SPEC", help="Give two: the weak agent, and then the strong one."),
     ] = None,
+    rating: Annotated[
+        int | None, typer.Option(metavar="ELO", help="Make it fair for people of this rating.")
+    ] = None,
     out: Annotated[str | None, typer.Option(help="The folder. Default: designs/NAME.")] = None,
     seed: Seed = 0,
     workers: Workers = None,
@@ -47,26 +40,20 @@ def design(
     from tafl_env import Rules
     from training import design_variant
     from training.studies.design.fairness import DesignSettings
-    from training.studies.design.report import as_text
 
     settings, switches = split_changes(changes, DesignSettings)
-    try:
-        result = design_variant(
-            Rules.load(variant).replace(**switches),
-            minutes=minutes,
-            games=games,
-            lock=lock or (),
-            agents=agent or None,
-            settings=settings,
-            seed=seed,
-            out=out,
-            workers=workers,
-            ray_address=ray,
-            progress=True,
-        )
-    except KeyboardInterrupt:
-        print("Interrupted. The same command resumes.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
-    data, folder = result.to_dict(), result.folder
-    text = f"{as_text(data)}\n\nReport:  {folder / 'report.html'}, beside results.json"
-    report(data | {"folder": str(folder)}, text, as_json)
+    run_study(
+        design_variant,
+        as_json,
+        Rules.load(variant).replace(**switches),
+        minutes=minutes,
+        games=games,
+        lock=lock or (),
+        agents=agent or None,
+        rating=rating,
+        settings=settings,
+        seed=seed,
+        out=out,
+        workers=workers,
+        ray_address=ray,
+    )

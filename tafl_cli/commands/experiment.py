@@ -1,19 +1,9 @@
-import shlex
-import sys
 from typing import Annotated
 
 import typer
 
-from tafl_cli.options import (
-    INTERRUPTED,
-    MAX_SEED,
-    Changes,
-    Json,
-    Ray,
-    Workers,
-    report,
-    split_changes,
-)
+from tafl_cli.options import MAX_SEED, Changes, Json, Ray, Workers, split_changes
+from tafl_cli.studying import run_study
 
 
 def experiment(
@@ -34,17 +24,12 @@ def experiment(
 
     settings, switches = split_changes(changes, Experiment)
     settings = merge(settings, {"set": switches} | ({} if seed is None else {"seed": seed}))
-    try:
-        result = run_experiment(
-            file, settings=settings, out=out, workers=workers, ray_address=ray, progress=True
-        )
-    except KeyboardInterrupt:
-        print("Interrupted. The same command resumes.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
-    lines = [
-        str(result),
-        "",
-        f"Plot:    {result.folder / 'strength.svg'}, beside results.json",
-        f"Curves:  tensorboard --logdir {shlex.quote(str(result.folder))}",
-    ]
-    report(result.to_dict() | {"folder": str(result.folder)}, "\n".join(lines), as_json)
+    run_study(
+        run_experiment,
+        as_json,
+        file,
+        settings=settings,
+        out=out,
+        workers=workers,
+        ray_address=ray,
+    )

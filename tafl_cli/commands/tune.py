@@ -1,20 +1,9 @@
-import shlex
-import sys
 from typing import Annotated
 
 import typer
 
-from tafl_cli.options import (
-    INTERRUPTED,
-    Changes,
-    Json,
-    Ray,
-    Seed,
-    Variant,
-    Workers,
-    report,
-    split_changes,
-)
+from tafl_cli.options import Changes, Json, Ray, Seed, Variant, Workers, split_changes
+from tafl_cli.studying import run_study
 
 
 def tune(
@@ -47,38 +36,24 @@ def tune(
     """Tune the constants of a search or a recipe. The same command again resumes."""
     import training
     from tafl_env import Rules
-    from training.arena.text import Table
     from training.runs.recipe import Recipe
 
     rules = Rules.load(variant)
     settings, switches = split_changes(changes, Recipe)
-    try:
-        result = training.tune(
-            rules.replace(**switches),
-            vary or (),
-            agent=agent,
-            config=config,
-            settings=settings,
-            positions=positions,
-            minutes=minutes,
-            trials=trials,
-            games=games,
-            seed=seed,
-            out=out,
-            workers=workers,
-            ray_address=ray,
-            progress=True,
-        )
-    except KeyboardInterrupt:
-        print("Interrupted. The same command resumes.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None
-    rows = [(name, str(result.usual[name]), str(value)) for name, value in result.best.items()]
-    low, high = result.interval
-    meaning = "a gain" if low > 0 else "a loss" if high < 0 else "no clear gain"
-    lines = [
-        Table(f"After {len(result.trials)} trials", ("constant", "usual", "tuned"), rows).as_text(),
-        f"On fresh games: {result.elo:+z.0f} Elo ({low:+z.0f} to {high:+z.0f}), {meaning}.",
-        f"Use:     {'--config ' if config else ''}{shlex.quote(result.use)}",
-        f"Trials:  {result.folder / 'results.json'}",
-    ]
-    report(result.to_dict() | {"folder": str(result.folder)}, "\n".join(lines), as_json)
+    run_study(
+        training.tune,
+        as_json,
+        rules.replace(**switches),
+        vary or (),
+        agent=agent,
+        config=config,
+        settings=settings,
+        positions=positions,
+        minutes=minutes,
+        trials=trials,
+        games=games,
+        seed=seed,
+        out=out,
+        workers=workers,
+        ray_address=ray,
+    )

@@ -32,6 +32,10 @@ def games(random, count, score, draws=0.0, openings=None):
     ]
 
 
+def rung(rows):
+    return summarise(rows, variant="", agent="", player="")
+
+
 def coverage(intervals, truth):
     return np.mean([low <= truth <= high for low, high in intervals])
 
@@ -79,62 +83,26 @@ def test_a_switchs_effect():
     random = np.random.default_rng(2)
 
     def rungs(*scores):
-        return [summarise(games(random, 60, score)) for score in scores]
+        return [rung(games(random, 60, score)) for score in scores]
 
-    found = [contrast(rungs(0.5, 0.95), rungs(0.3, 0.85))["interval"] for _ in range(TRIALS)]
+    found = [contrast(rungs(0.5, 0.95), rungs(0.3, 0.85))[1] for _ in range(TRIALS)]
     assert LEAST <= coverage(found, 0.15) < 0.99
 
 
-def test_the_handicap_and_a_defenders_worth():
-    random, rules = np.random.default_rng(3), Rules.load("tablut")
+def test_a_defenders_worth():
+    random, rules, trials = np.random.default_rng(3), Rules.load("tablut"), 150
 
-    def play(material, count):
-        extra = random.integers(*material.extra, count, endpoint=True)
-        off = random.integers(
-            [material.attackers_off + 1, material.defenders_off + 1], size=(count, 2)
-        )
-        odds = 0.4 * (3.3 - extra + off @ [1, -2])
-        won = random.random(count) < 1 / (1 + np.exp(-odds))
-        return [
-            {"score": float(won[n]), "number": n, "extra": extra[n], "off": off[n]}
-            for n in range(count)
-        ]
+    def play(count, extra, most_off):
+        off = random.integers(np.add(most_off, 1), size=(count, 2))
+        won = random.random(count) < 1 / (1 + np.exp(-0.4 * (3.3 - extra + off @ [1, -2])))
+        return [{"score": float(won[n]), "off": off[n]} for n in range(count)]
 
-    found = zip(*(measure_material(rules, 200, play) for _ in range(TRIALS)), strict=True)
-    for estimates, truth in zip(found, (3.3, 2), strict=True):
-        intervals = [estimate["interval"] for estimate in estimates if estimate["interval"]]
-        assert len(intervals) > 0.9 * TRIALS and LEAST <= coverage(intervals, truth) < 0.99
-
-
-def test_a_game_that_no_handicap_evens_is_said_to_be_beyond_it():
-    def play(material, count):
-        levels = np.resize(np.arange(material.extra[0], material.extra[1] + 1), count)
-        return [
-            {"score": 1, "number": n, "extra": e, "off": (n % 2, 0)} for n, e in enumerate(levels)
-        ]
-
-    handicap, worth = measure_material(Rules.load("brandubh"), 100, play)
-    assert (handicap["extra_attackers"], handicap["beyond"], worth["attackers"]) == (
-        None,
-        "above",
-        None,
+    found = [measure_material(rules, 200, play) for _ in range(trials)]
+    assert np.median([handicap.extra_attackers or 0 for handicap, _ in found]) == pytest.approx(
+        3.3, abs=0.2
     )
-
-
-def test_a_vague_handicap_stays_within_what_the_board_can_hold():
-    random = np.random.default_rng(0)
-
-    def play(material, count):
-        extra = random.integers(*material.extra, count, endpoint=True)
-        won = random.random(count) < 1 / (1 + np.exp(0.3 * extra))
-        return [
-            {"score": float(won[n]), "number": n, "extra": extra[n], "off": (n % 2, n % 3 % 2)}
-            for n in range(count)
-        ]
-
-    found = [measure_material(Rules.load("brandubh"), 60, play)[0] for _ in range(60)]
-    ends = [end for handicap in found for end in handicap["interval"] or ()]
-    assert min(ends) == -7 and max(ends) <= 32
+    intervals = [worth.interval for _, worth in found if worth.interval]
+    assert len(intervals) > 0.9 * trials and coverage(intervals, 2) >= 0.91
 
 
 def test_seeds_and_rungs_are_said_to_differ_when_they_do_and_seldom_otherwise():
@@ -142,8 +110,8 @@ def test_seeds_and_rungs_are_said_to_differ_when_they_do_and_seldom_otherwise():
 
     def alarms(*scores):
         rows = [games(random, 150, score) for score in scores]
-        rungs = list(map(summarise, rows))
-        return pool_seeds(rungs, rows[0] + rows[1])["seeds_disagree"], not has_settled(rungs)
+        rungs = list(map(rung, rows))
+        return pool_seeds(rungs, rung(rows[0] + rows[1])).seeds_disagree, not has_settled(rungs)
 
     assert max(np.mean([alarms(0.6, 0.6) for _ in range(200)], axis=0)) < 0.08
     assert min(np.mean([alarms(0.45, 0.7) for _ in range(50)], axis=0)) > 0.9

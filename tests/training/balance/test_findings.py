@@ -4,12 +4,13 @@ from pathlib import Path
 import pytest
 
 from training.studies.balance.forecast import known_results
-from training.studies.balance.plan import plan_study, study_names
+from training.studies.balance.plan import plan_study
+from training.studies.plans import built_in
 
 FIGURES = Path(__file__).parents[3] / "docs" / "findings"
 
 
-@pytest.mark.parametrize("name", study_names())
+@pytest.mark.parametrize("name", built_in("studies"))
 def test_the_published_figures_are_of_the_study_as_it_stands(name):
     study, subjects, folder = plan_study([name], {}, {})
     assert study.title and folder == name

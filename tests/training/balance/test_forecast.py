@@ -7,7 +7,7 @@ from scipy.special import expit
 from tafl_env import InputError, Rules
 from training import forecast_people, study_balance
 from training.studies.balance.forecast import Fit, Known, forecast, known_results, track_record
-from training.studies.balance.games import FIELD, field_pairing
+from training.studies.games import FIELD, field_pairing
 
 
 def test_the_track_record_is_the_published_one():

@@ -3,9 +3,9 @@ import pytest
 
 from tafl_env import Game, Reason, Rules, Side, read_records
 from training import explain_variant
-from training.studies.balance.games import field_pairing
 from training.studies.balance.why import endings, first_moves
 from training.studies.balance.why.thought import thought
+from training.studies.games import field_pairing
 
 OPEN = Rules.load("murray-7").replace(layout="/t6/7/7/3K3/7/7/6t/", first="defenders")
 
@@ -55,7 +55,10 @@ def race(rules, chance, seed):
     random, rows = np.random.default_rng(seed), []
 
     def play(moves):
-        rows.extend({"score": float(random.random() < chance(m))} for m in moves[len(rows) :])
+        for number, move in list(enumerate(moves))[len(rows) :]:
+            rows.append(
+                {"number": number, "score": float(random.random() < chance(move)), "reason": ""}
+            )
         return rows
 
     found = first_moves.race(rules, 150, seed, play)[0]

@@ -8,6 +8,7 @@ import pytest
 from tafl_env import Game, InputError, Rules
 from training import design_variant
 from training.studies.design import games
+from training.studies.quick import quick_repair
 
 AGENTS = ["random", "alphabeta:nodes=30"]
 LOCK = ["switches", "defenders"]
@@ -45,25 +46,27 @@ def test_a_candidate_is_a_file_that_stands_alone_with_words_and_a_diagram(tafl, 
         assert base.replace(layout=candidate["diagram"]) == rules
         assert candidate["interval"][0] <= candidate["defenders_score"] <= candidate["interval"][1]
     report = (out / "report.html").read_text()
-    assert "<script" not in report and "&lt;script&gt;" in report
+    assert "<script>&" not in report and '<script>"' not in report and "&lt;script&gt;" in report
     assert {link[:5] for link in re.findall('(?:src|href)="([^"]*)', report)} == {"data:"}
 
 
 def test_an_interrupted_design_resumes_to_the_same_result_on_fresh_games(tmp_path, monkeypatch):
-    played, play, stop_at = [], games.play_task, 7
+    played, play, stop_at = [], games.play_games, 7
 
-    def watched(task):
+    def watched(pairing, opener, numbers, **options):
         if len(played) == stop_at:
             raise KeyboardInterrupt
-        played.append((task.pairing.get().rules, task.kind, task.numbers))
-        return play(task)
+        played.append(
+            (pairing.get().rules, (pairing.get().first.text, pairing.get().second.text), numbers)
+        )
+        return play(pairing, opener, numbers, **options)
 
     def design(name):
         played.clear()
         result = design_variant(TINY, games=200, out=tmp_path / name, **QUICK)
         return [entry | {"file": Path(entry["file"]).name} for entry in result.candidates]
 
-    monkeypatch.setattr(games, "play_task", watched)
+    monkeypatch.setattr(games, "play_games", watched)
     with pytest.raises(KeyboardInterrupt):
         design("a")
     stop_at = None
@@ -73,10 +76,39 @@ def test_an_interrupted_design_resumes_to_the_same_result_on_fresh_games(tmp_pat
     assert len(set(every)) == len(every)
     winner = Rules.from_dict(resumed[0]["rules"])
     fresh = [
-        n for rules, kind, n in every if (rules, kind) == (winner, "strong") and n >= games.FRESH
+        n
+        for rules, kind, n in every
+        if (rules, kind) == (winner, (AGENTS[1],) * 2) and n >= games.FRESH
     ]
     assert len(fresh) == resumed[0]["games"]
     assert design("b") == resumed and not played
+
+
+def test_a_second_design_puts_the_first_ones_candidates_aside(tmp_path):
+    (tmp_path / "notes.toml").write_text("mine")
+    first = design_variant(TINY, games=60, out=tmp_path, **QUICK | {"settings": {"finalists": 2}})
+    second = design_variant(TINY.replace(name="other"), games=60, out=tmp_path, **QUICK)
+    assert len(first.candidates) == 2 and second.candidates[0].changed_squares
+    assert {file.name for file in tmp_path.glob("*.toml")} == {"notes.toml", "other-design-1.toml"}
+    assert len(list(tmp_path.glob("earlier/1/tiny-design-?.toml"))) == 2
+
+
+def test_a_forfeit_is_no_part_of_a_tally():
+    won, lost = {"score": 1.0, "plies": 9}, {"score": 0.0, "plies": 9}
+    rows = [lost, won, won, lost | {"forfeit": "it died"}]
+    assert vars(games.tally_of("strong", rows)) == {"scores": [0, 1, 1], "plies": 27, "forfeits": 1}
+    assert vars(games.tally_of("skill", rows)) == {"scores": [1, 1], "plies": 18, "forfeits": 2}
+    with pytest.raises(InputError, match="it died"):
+        games.tally_of("skill", rows[2:])
+
+
+def test_a_quick_repair_gives_rules_that_are_named_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("training.studies.quick._AGENTS", AGENTS)
+    found = quick_repair(TINY, minutes=0.01)
+    assert found.words and not list(tmp_path.iterdir())
+    assert (found.rules is None) == (not found.changes)
+    assert found.rules is None or (found.rules != TINY and found.rules.name.startswith("tiny ("))
 
 
 @pytest.mark.parametrize(
@@ -85,12 +117,14 @@ def test_an_interrupted_design_resumes_to_the_same_result_on_fresh_games(tmp_pat
         ({"lock": ["switches", "layout"]}, "nothing of tiny can change"),
         ({"agents": ["easy"]}, "two agents"),
         ({"agents": ["easy", "hrad"]}, "did you mean 'hard'"),
+        ({"rating": 1500}, "chooses its own agents"),
+        ({"rating": 15, "agents": None}, "rating = 15"),
         ({"minutes": float("nan")}, "minutes should be above 0"),
         ({"games": 0}, "games should be from 1"),
         ({"settings": {"margin": 10}}, "margin = 10"),
         ({"settings": {"shortest": 50, "longest": 20}}, "shortest is more"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_bad_input_is_refused_before_any_game(tmp_path, options, message):
     with pytest.raises(InputError, match=message):

@@ -13,9 +13,9 @@ RULES = Rules.load("brandub-strict")
 LOCKS = ["layout", "throne", "corners", "attacker_range", "defender_range"]
 
 
-def searched(effects, drawn=(), rounds=30, seed=0):
+def searched(effects, drawn=(), rounds=30, seed=0, rating=None):
     """`effects` are in log-odds, from a start at 4. A change in `drawn` draws most games."""
-    search = Search(RULES, possible_changes(RULES, LOCKS), DesignSettings(), seed)
+    search = Search(RULES, possible_changes(RULES, LOCKS), DesignSettings(rating=rating), seed)
     random = np.random.default_rng(seed)
     for _ in range(rounds):
         for batch in search.next_round():
@@ -40,6 +40,18 @@ def test_one_change_is_preferred_to_two_and_gets_the_games():
     assert (
         search.games(best, "strong") == max(search.games(c, "strong") for c in search.tried) > 100
     )
+
+
+def test_a_design_for_a_rating_aims_at_the_forecast_and_not_at_the_programs(monkeypatch):
+    def people(score, elo):  # their defenders do far better than the programs'
+        return score / (score + np.exp(-2 * elo / 1500) * (1 - score))
+
+    monkeypatch.setattr("training.studies.design.fairness.people_score", people)
+    search = searched({ONE: -4, TWO: -6}, rounds=15, rating=1500)
+    best = search.ranked()[0]
+    assert search.words(best) == [TWO]
+    found = search.tallies[best, "strong"].figures("strong", DesignSettings(rating=1500))
+    assert found.interval[0] < 0.5 < found.interval[1]
 
 
 def test_two_changes_are_combined_where_one_only_draws():
@@ -97,5 +109,5 @@ def test_a_wrong_lock_is_named():
 def test_each_fault_is_told(kind, scores, plies, fault):
     tallies = {"strong": Tally([1, 0], 80), "weak": Tally([1, 0], 80), "skill": Tally([1], 40)}
     tallies[kind] = Tally(scores, plies * len(scores))
-    figures = {key: tally.figures() for key, tally in tallies.items()}
+    figures = {key: tally.figures(key, DesignSettings()) for key, tally in tallies.items()}
     assert faults(figures, DesignSettings(), 7) == ([fault] if fault else [])

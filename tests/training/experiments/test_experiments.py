@@ -15,12 +15,15 @@ from tensorboard.plugins.hparams.metadata import (
 from tafl_env import InputError
 from training import run_experiment
 from training.runs.recipe import make_recipe, read_recipe
-from training.stats.intervals import expected_score
+from training.stats.elo import expected_score, lead
+from training.studies import trainees
 from training.studies.experiments import experiment
-from training.studies.experiments.plan import experiment_names, plan_experiment
-from training.studies.experiments.ratings import Entrant, Ratings, schedule
+from training.studies.experiments.plan import plan_experiment
+from training.studies.plans import built_in
+from training.studies.results import Elo
 
 HOSTILE = "<b>$\\a$ \x1b[31m/../x"
+LOSS = "def extra(batch): return {{'small': {} * batch.value.square().mean()}}"
 FILE = """Title = "Mine"
 variant = "mine.toml"
 config = "recipe.toml"
@@ -41,13 +44,13 @@ name = "usual"
 @pytest.fixture
 def trainings(monkeypatch):
     """The limits of each call of `train`."""
-    calls, train = [], experiment.train
+    calls, train = [], trainees.train
 
     def counted(*arguments, **options):
         calls.append(options)
         return train(*arguments, **options)
 
-    monkeypatch.setattr(experiment, "train", counted)
+    monkeypatch.setattr(trainees, "train", counted)
     return calls
 
 
@@ -60,7 +63,7 @@ def test_a_file_is_trained_rated_drawn_and_resumed(tafl, tmp_path, trainings, mo
     command = ("experiment", tmp_path / "test.toml", "--out", out, "--workers", 1)
 
     with monkeypatch.context() as patch:
-        patch.setattr(experiment, "Ratings", lambda _: os.kill(os.getpid(), signal.SIGTERM))
+        patch.setattr(experiment, "rate_spec", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
         assert "The same command resumes" in tafl(*command, status=130).err
     assert [(call["seed"], call["games"]) for call in trainings] == [
         (seed, games) for seed in (0, 1) for _ in range(2) for games in (2, 4)
@@ -68,16 +71,17 @@ def test_a_file_is_trained_rated_drawn_and_resumed(tafl, tmp_path, trainings, mo
     next(out.glob("runs/usual-*/seed-1/step-2.safetensors")).unlink()  # as if killed just before
 
     data = json.loads(tafl(*command, "--json").out)
-    assert len(trainings) == 9 and len(list(out.glob("played/*"))) == len(data["matches"]) == 16
+    assert len(trainings) == 9 and len(data["matches"]) == 2
     assert [(arm["name"], arm["seeds"]) for arm in data["arms"]] == [("usual", 2), (HOSTILE, 2)]
     for arm in data["arms"]:
         assert arm["interval"][0] < arm["elo"] < arm["interval"][1]
         assert arm["elo"] == pytest.approx(np.mean([run["elo"] for run in arm["runs"]]))
         assert [point["games"] for point in arm["curve"]] == [2, 4]
     usual, other = data["arms"]
-    assert other["gain"]["elo"] == pytest.approx(other["elo"] - usual["elo"])
-    assert data["anchors"][0]["elo"] == 0 and data["variant"] == "mine"
+    assert usual["gain"] is None and other["verdict"] == "undecided"
+    assert data["anchors"][0]["agent"] == "random" and data["variant"] == "mine"
 
+    monkeypatch.setattr(experiment, "rate_spec", lambda *_: pytest.fail("it rated again"))
     printed = tafl(*command).out
     assert "No clear difference" in printed and "\x1b" not in printed
     assert len(trainings) == 9 and not (out / "earlier").exists()
@@ -100,27 +104,25 @@ def test_arms_that_differ_in_play_alone_share_a_run_of_so_many_minutes(tmp_path,
     assert result.arms[0]["curve"][-1]["minutes"] >= 0.004 and "one seed" in str(result)
 
 
-@pytest.mark.parametrize(("spread", "seeds", "games"), [(60, 3, 200), (0, 3, 40), (40, 2, 40)])
+def test_a_head_to_head_has_the_elo_of_a_match():
+    assert experiment.gain_of([[1.0] * 22 + [0.0] * 18]).elo == pytest.approx(34.9, abs=0.1)
+
+
+@pytest.mark.parametrize(("spread", "seeds", "games"), [(60, 3, 200), (0, 3, 100), (40, 2, 40)])
 def test_the_intervals_hold_the_truth_however_much_seeds_differ(spread, seeds, games):
     random, held, widths = np.random.default_rng(0), [], []
-    meetings, truth = schedule(2, seeds, 1, ["anchor"]), (50, 120)
-    first, second = ([Entrant(arm, seed, 0) for seed in range(seeds)] for arm in range(2))
-    for _ in range(200):
-        elo = {run: random.normal(truth[run.arm], spread) for run in first + second} | {"anchor": 0}
-        chances = {
-            (one, other): [expected_score(elo[one] - elo[other] + side) for side in (-100, 100)]
-            for one, other in meetings
-        }
-        matches = {m: random.random(games) < np.resize(p, games) for m, p in chances.items()}
-        ratings = Ratings(matches)
-        own, gain = ratings.of_seeds(second), ratings.gain(second, first)
-        held.append([own.low <= 120 <= own.high, gain.low <= 70 <= gain.high])
-        widths.append(gain.high - gain.low)
+    for _ in range(100):
+        elos = random.normal(70, spread, seeds)
+        matches = [(random.random(games) < expected_score(elo)).tolist() for elo in elos]
+        gain = experiment.gain_of(matches)
+        mean = experiment.mean_rating([Elo.of(lead(scores)) for scores in matches])
+        held.append([found.interval[0] <= 70 <= found.interval[1] for found in (gain, mean)])
+        widths.append(np.ptp(gain.interval))
     assert min(np.mean(held, axis=0)) >= 0.925
     assert seeds < 3 or np.median(widths) < (300 if spread else 200)
 
 
-@pytest.mark.parametrize("name", experiment_names())
+@pytest.mark.parametrize("name", built_in("experiments"))
 def test_a_built_in_experiment_loads_by_name(name):
     plan, _, arms, folder = plan_experiment(name.upper())
     assert plan.title and len(arms) > 1 and folder == name

@@ -2,14 +2,14 @@ import json
 
 import numpy as np
 import pytest
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from agents.specs import parse_spec
 from tafl_env import Rules
 from tests.support import made_up_model
 from training.arena import games
 from training.runs.recipe import make_recipe, read_recipe
-from training.stats.intervals import expected_score
-from training.studies.experiments.ranges import Choice, Span
+from training.stats.elo import expected_score
 from training.studies.experiments.tuning import search
 
 
@@ -20,7 +20,11 @@ def test_it_finds_the_top_of_a_noisy_hill():
         lost = ((values["margin"] - 300) / 20) ** 2 + 60 * np.log10(values["rate"] / 0.001) ** 2
         return -lost - 80 * (values["kind"] != "b")
 
-    ranges = {"margin": Span(50, 400, True), "rate": Span(1e-4, 0.1, False), "kind": Choice("abc")}
+    ranges = {
+        "margin": IntDistribution(50, 400),
+        "rate": FloatDistribution(1e-4, 0.1, log=True),
+        "kind": CategoricalDistribution("abc"),
+    }
     best, trials = search(ranges, lambda v, _: random.binomial(100, expected_score(elo(v))), 50, 0)
     assert len(trials) == 50 and type(best["margin"]) is int
     assert elo(best) > -25 and np.mean([elo(trial["values"]) for trial in trials[:10]]) < -100

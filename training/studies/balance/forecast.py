@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 from tafl_env import InputError, Rules
 from tafl_env.inputs.files import CONFIGS
 from tafl_env.inputs.settings import read_toml
-from training.arena.games import Dealer
 from training.stats.intervals import Z_95
-from training.studies.balance.games import FieldTask, play_field
 from training.studies.balance.plan import MOST_EXTRA_GAMES
-from training.workers.pool import open_pool
+from training.studies.driver import Bench, scratch_bench
+from training.studies.games import FIELD, play_field
+from training.studies.results import Result
 
 FORECAST_FORMAT = 1
 LEVEL = 0.9  # of a forecast's interval
@@ -30,6 +30,24 @@ _TALLY = 200  # the interval is for people's score over so many games
 _PRIOR_SLOPE, _PRIOR_SPREAD = 1.0, 0.5  # until people's games say otherwise, the field is right
 _FIT_STEPS = 50
 _LEAST_SCATTER = 0.01**2
+
+
+class AtRating(Result):
+    elo: int
+    defenders_score: float
+    interval: list[float]
+
+
+class Forecast(Result):
+    """The defenders' score between people."""
+
+    defenders_score: float
+    interval: list[float]
+    level: float
+    beyond_fit: bool
+    field_score: float
+    field_games: int
+    by_rating: list[AtRating]
 
 
 @dataclass(frozen=True)
@@ -118,6 +136,17 @@ def forecast(rules: Rules, scores: Sequence[float]) -> dict[str, Any]:
     return _fit_without(rules.fingerprint).predict(float(np.mean(scores)), len(scores))
 
 
+def measure_forecast(bench: Bench, rules: Rules, games: int, seed: int) -> Forecast | None:
+    series = bench.series("field", rules=rules.fingerprint, seed=seed, nodes=FIELD)
+    rows = series.first(games, partial(play_field, rules, seed))
+    return Forecast(**forecast(rules, [row["score"] for row in rows]), by_rating=[])
+
+
+def people_score(score: float, elo: int) -> float:
+    """The defenders' score between people of a rating, from that of `human:` against itself."""
+    return score
+
+
 def track_record() -> dict[str, Any]:
     """How the forecast does on each known variant, when that one is left out of the fit."""
     errors, covered = [], 0
@@ -134,11 +163,10 @@ def forecast_people(
     games: int = 400,
     seed: int = 0,
     workers: int | None = None,
-) -> dict[str, Any]:
+) -> Forecast | None:
     """The defenders' score between people, as a study gives it. It writes no file."""
     rules = Rules.load(variant)
     if not 1 <= games <= MOST_EXTRA_GAMES:
         raise InputError(f"a forecast has from 1 to {MOST_EXTRA_GAMES:,} games, not {games}")
-    with open_pool(workers) as pool:
-        rows = Dealer(pool).deal(play_field, partial(FieldTask, rules, seed), range(games))
-        return forecast(rules, [row["score"] for row in rows])
+    with scratch_bench(workers) as bench:
+        return measure_forecast(bench, rules, games, seed)

@@ -4,18 +4,17 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from tafl_env import InputError, Rules, variant_names
-from tafl_env.inputs.files import CONFIGS
-from tafl_env.inputs.settings import CHECKED, merge, read_toml, shorten, validate
+from tafl_env.inputs.settings import CHECKED, listed, merge, read_toml, shorten, validate
 from tafl_env.kernels.state import PLY_LIMIT
-from training.arena.text import slug
+from training.studies.plans import beside, built_in, nested
 
 STUDY_FORMAT = 1
 MAX_VARIANTS = 512  # after the sweep
@@ -23,21 +22,12 @@ MAX_GAMES = 100_000
 MOST_EXTRA_GAMES = 10_000  # for the forecast, and for the race of first moves
 LADDER = ("random", "alphabeta:nodes=200", "trained:nodes=200", "trained:nodes=2000")
 _MOST_USUAL_FORECAST, _MOST_USUAL_FIRST_MOVES = 800, 150  # games, unless the study asks for more
-_BUILT_IN = CONFIGS / "studies"
 
 Source: TypeAlias = str | os.PathLike[str] | Rules
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
 def _read_entries(value: Any) -> list[Any]:
-    return [merge({}, e) if isinstance(e, Mapping) else {"variant": e} for e in _listed(value)]
-
-
-def _ascending(values: tuple[float, ...]) -> tuple[float, ...]:
-    return tuple(sorted(set(values)))
+    return [merge({}, e) if isinstance(e, Mapping) else {"variant": e} for e in listed(value)]
 
 
 def _read_sweep(value: Any, prefix: str = "") -> Any:
@@ -74,8 +64,8 @@ class TrainedSettings:
     # Each is a rung: the agents after that much training.
     minutes: Annotated[
         tuple[Annotated[float, Field(gt=0, le=1e6)], ...],
-        BeforeValidator(_listed),
-        AfterValidator(_ascending),
+        BeforeValidator(listed),
+        AfterValidator(lambda minutes: tuple(sorted(set(minutes)))),
         Field(max_length=16),
     ] = ()
     seeds: Annotated[int, Field(ge=1, le=16)] = 2
@@ -109,7 +99,7 @@ class Study:
     sweep: Annotated[dict[str, list[Any]], BeforeValidator(_read_sweep)] = field(
         default_factory=dict
     )
-    agents: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(max_length=32)] = LADDER
+    agents: Annotated[tuple[str, ...], BeforeValidator(listed), Field(max_length=32)] = LADDER
     games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 200
     precision: Annotated[float, Field(ge=0, lt=0.5)] = 0.0  # half an interval's width; 0 is off
     max_plies: Annotated[int, Field(ge=8, le=PLY_LIMIT)] = 600
@@ -118,6 +108,7 @@ class Study:
     handicap: HandicapSettings = HandicapSettings()
     forecast: GamesSettings = GamesSettings()
     first_moves: GamesSettings = GamesSettings()
+    thought: GamesSettings = GamesSettings()
 
     @property
     def forecast_games(self) -> int:
@@ -128,6 +119,27 @@ class Study:
     def first_move_games(self) -> int:
         given = self.first_moves.games
         return min(self.games, _MOST_USUAL_FIRST_MOVES) if given is None else given
+
+    @property
+    def thought_games(self) -> int:
+        given = self.thought.games
+        return min(self.games, self.forecast_games) if given is None else given
+
+    @property
+    def handicap_games(self) -> int:
+        return self.games if self.handicap.games is None else self.handicap.games
+
+    @property
+    def planned_games(self) -> int:
+        """For one variant, roughly."""
+        rungs = len(self.agents) + len(self.trained.minutes) * self.trained.seeds
+        others = (
+            self.forecast_games
+            + self.thought_games
+            + self.first_move_games
+            + 2 * self.handicap_games
+        )
+        return rungs * self.games + others
 
     def __post_init__(self) -> None:
         if not (self.agents or self.trained.minutes):
@@ -144,6 +156,7 @@ class Subject:
     base: str  # the name before the sweep
     swept: dict[str, str]  # each swept switch's value, as text
     human: float | None
+    parent: Rules  # the variant as it was named, before any switch was changed
 
 
 def show(value: Any) -> str:
@@ -151,17 +164,12 @@ def show(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
-def study_names() -> list[str]:
-    return sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
-
-
 def _study_file(source: Source) -> Path | None:
     """A TOML file is a study if it lists variants, and else it is a variant."""
     if not isinstance(source, str | os.PathLike):
         return None
-    name = os.fspath(source).strip().lower()
-    if name in study_names():
-        return _BUILT_IN / f"{name}.toml"
+    if (name := os.fspath(source).strip().lower()) in built_in("studies"):
+        return built_in("studies")[name]
     if name in variant_names() or not os.path.isfile(path := Path(os.path.expanduser(source))):
         return None
     try:
@@ -173,24 +181,14 @@ def _study_file(source: Source) -> Path | None:
     return path if keys & {"variants", "sweep", "agents", "games"} else None
 
 
-def _load(entry: Entry, folder: Path) -> Rules:
-    beside = folder / entry.variant
-    named = entry.variant.strip().lower() in variant_names()
-    rules = Rules.load(beside if not named and os.path.isfile(beside) else entry.variant)
-    changed = ", ".join(f"{key}={show(value)}" for key, value in entry.set.items())
-    name = entry.name or (f"{rules.name} ({changed})"[:200] if changed else rules.name)
-    return rules.replace(**(entry.set | {"name": name}))
+def _load(entry: Entry, folder: Path) -> Subject:
+    parent = Rules.load(beside(entry.variant, folder, variant_names()))
+    rules = parent.replace(**entry.set | ({"name": entry.name} if entry.name else {}))
+    return Subject(rules, rules.name, {}, entry.human, parent)
 
 
-def _nested(key: str, value: Any) -> dict[str, Any]:
-    head, _, rest = key.partition(".")
-    return {head: _nested(rest, value) if rest else value}
-
-
-def _expand(
-    bases: Sequence[tuple[Rules, float | None]], sweep: Mapping[str, list[Any]]
-) -> list[Subject]:
-    subjects: list[Subject] = []
+def _expand(bases: Sequence[Subject], sweep: Mapping[str, list[Any]]) -> Iterator[Subject]:
+    """People's result stays only with the very rules that they played."""
     taken: set[str] = set()
 
     def unique(name: str) -> str:
@@ -198,26 +196,25 @@ def _expand(
         taken.add(chosen := next(name for name in names if name not in taken))
         return chosen
 
-    for rules, human in bases:
-        base = unique(rules.name)
+    for subject in bases:
+        base = unique(subject.rules.name)
         for values in itertools.product(*sweep.values()):
-            swept = {key: show(value) for key, value in zip(sweep, values, strict=True)}
+            changes = dict(zip(sweep, values, strict=True))
+            swept = {key: show(value) for key, value in changes.items()}
             label = ", ".join(f"{key}={value}" for key, value in swept.items())
-            changes: dict[str, Any] = {"name": unique(f"{base} ({label})") if sweep else base}
-            for key, value in zip(sweep, values, strict=True):
-                changes = merge(changes, _nested(key, value))
+            name = unique(f"{base} ({label})") if sweep else base
             try:
-                changed = rules.replace(**changes)
+                rules = subject.rules.replace(**nested(changes) | {"name": name})
             except InputError as error:
                 raise InputError(f"sweep of {base} with {label}: {error}") from None
-            subjects.append(Subject(changed, base, swept, human if changed == rules else None))
-    return subjects
+            human = subject.human if rules == subject.rules else None
+            yield Subject(rules, base, swept, human, subject.parent)
 
 
 def plan_study(
     sources: Sequence[Source], settings: Mapping[str, Any], switches: Mapping[str, Any]
 ) -> tuple[Study, list[Subject], str]:
-    """The settings, the variants and a folder name, from one study file or from variants."""
+    """The settings, the variants and a name, from one study file or from variants."""
     files = [path for source in sources if (path := _study_file(source))]
     if files and len(sources) > 1:
         raise InputError(f"{shorten(str(files[0]))} is a study file; give it alone")
@@ -229,9 +226,10 @@ def plan_study(
     count = (len(given) + len(study.variants)) * math.prod(map(len, study.sweep.values()))
     if not 0 < count <= MAX_VARIANTS:
         raise InputError(f"a study has from 1 to {MAX_VARIANTS} variants, not {count:,}")
-    folder = files[0].parent if files else Path()
-    bases: list[tuple[Rules, float | None]] = [(Rules.load(source), None) for source in given]
-    bases += [(_load(entry, folder), entry.human) for entry in study.variants]
-    name = files[0].stem if files else "-".join(rules.name for rules, _ in bases)
-    bases = [(rules.replace(**switches), human) for rules, human in bases]
-    return study, _expand(bases, study.sweep), slug(name, "study")
+    bases = [Subject(rules, rules.name, {}, None, rules) for rules in map(Rules.load, given)]
+    bases += [_load(entry, files[0].parent if files else Path()) for entry in study.variants]
+    for place, base in enumerate(bases):
+        rules = base.rules.replace(**switches)
+        bases[place] = replace(base, rules=rules, human=base.human if rules == base.rules else None)
+    name = files[0].stem if files else "-".join(base.rules.name for base in bases)
+    return study, list(_expand(bases, study.sweep)), name

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.linalg import cholesky, inv, solve
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
-from scipy.special import expit
 
 from training.studies.design.changes import Change
 
@@ -29,6 +28,15 @@ _ALIKE = 0.88  # the correlation between the two strengths
 _SHARPER = 1.3  # strong play leans further than weak
 _NEWTON_STEPS = 30
 _LONGEST_STEP = 2.0
+
+
+# An install for play has no SciPy, and the client designs too.
+def expit(odds: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -odds))
+
+
+def logit(chances: Floats) -> Floats:
+    return np.log(chances) - np.log1p(-chances)
 
 
 @dataclass(frozen=True)
@@ -54,20 +62,20 @@ class Belief:
             chance = expit(odds)
             self._root = np.sqrt(games * chance * (1 - chance))
             spread = np.eye(len(odds)) + self._root[:, None] * prior * self._root
-            self._factor = cho_factor(spread, lower=True, check_finite=False)
             pull = self._root**2 * odds + points - games * chance
-            self._weights = pull - self._root * cho_solve(self._factor, self._root * (prior @ pull))
+            self._weights = pull - self._root * solve(spread, self._root * (prior @ pull))
             step = prior @ self._weights - odds
             odds += step.clip(-_LONGEST_STEP, _LONGEST_STEP)
             if np.abs(step).max() < 0.02:
                 break
+        self._whiten = inv(cholesky(spread))
 
     def about(self, choices: Sequence[Choice], strong: bool) -> tuple[Floats, Floats]:
         """The mean and the variance of each choice's log-odds."""
         traits = self._traits_of(choices)
         shared = self._covariance(choices, traits, np.full(len(choices), strong))
         own = ((traits**2).sum(axis=1) + _INTERPLAY**2) * (_SHARPER if strong else 1) ** 2
-        known = solve_triangular(self._factor[0], (shared * self._root).T, lower=True)
+        known = self._whiten @ (shared * self._root).T
         return shared @ self._weights, own - (known**2).sum(axis=0)
 
     def _traits_of(self, choices: Sequence[Choice]) -> Floats:

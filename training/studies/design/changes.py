@@ -10,6 +10,7 @@ from tafl_env.rules.layouts import parse_board, write_position
 from tafl_env.rules.switches import PIECE_NAMES
 from tafl_env.rules.symmetry import transform_square
 from training.arena.handicap import free_squares, is_open
+from training.studies.plans import nested
 
 _LONGEST_SHIFT = 2  # steps that soldiers may be moved from their own squares
 _SOLDIERS = {Piece.ATTACKER: "attacker", Piece.DEFENDER: "defender"}
@@ -103,10 +104,7 @@ class Change:
 
 
 def _switch(words: str, values: dict[str, Any]) -> Change:
-    switches: dict[str, Any] = {}
-    for key, value in values.items():
-        zone, _, inner = key.partition(".")
-        switches = merge(switches, {zone: {inner: value} if inner else value})
+    switches = nested(values)
     locks = frozenset({"switches", *values, *switches})
     return Change(words[0].upper() + words[1:], locks, frozenset(values), switches)
 

@@ -1,15 +1,15 @@
 """What a design counts as fair, and whether a candidate's games show it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, TypeAlias
 
-import numpy as np
 from pydantic import Field
 
 from tafl_env.inputs.settings import CHECKED
 from tafl_env.kernels.state import PLY_LIMIT
-from training.stats.intervals import score_interval
+from training.studies.balance.forecast import people_score
+from training.studies.results import Score
 
 # The weak or the strong agent on both sides, or the strong one against the weak.
 Kind: TypeAlias = Literal["weak", "strong", "skill"]
@@ -18,6 +18,7 @@ Margin: TypeAlias = Annotated[float, Field(ge=0.01, le=0.5)]
 Plies: TypeAlias = Annotated[int, Field(ge=1, le=PLY_LIMIT)]
 
 _SHORTEST, _LONGEST = 2, 20  # mean plies, for each square along a side of the board
+_WEAKER, _LOWEST_RATING = 300, 800  # people who stand for weak play
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,31 @@ class DesignSettings:
     longest: Plies | None = None
     max_changes: Annotated[int, Field(ge=1, le=6)] = 3
     finalists: Annotated[int, Field(ge=1, le=12)] = 3
+    rating: Annotated[int, Field(ge=1000, le=2600)] | None = None  # of the people to be fair for
 
     def __post_init__(self) -> None:
         if self.shortest and self.longest and self.shortest > self.longest:
             raise ValueError("shortest is more than longest")
 
+    @property
+    def ratings(self) -> dict[Kind, int]:
+        if not self.rating:
+            return {}
+        return {"weak": max(self.rating - _WEAKER, _LOWEST_RATING), "strong": self.rating}
+
+    def expected(self, kind: Kind, score: float) -> float:
+        """The score that is judged: the programs' own, or what it forecasts between people."""
+        return people_score(score, self.ratings[kind]) if kind in self.ratings else score
+
     def lengths(self, size: int) -> tuple[int, int]:
         shortest = self.shortest or min(_SHORTEST * size, (self.longest or PLY_LIMIT) // 2)
         return shortest, self.longest or max(_LONGEST * size, 2 * shortest)
+
+
+class Figures(Score):
+    draws: float  # their share
+    mean_plies: float
+    forfeits: int
 
 
 @dataclass
@@ -48,6 +66,7 @@ class Tally:
 
     scores: list[float] = field(default_factory=list)
     plies: int = 0
+    forfeits: int = 0  # games that were played and do not count
 
     @property
     def games(self) -> int:
@@ -61,30 +80,31 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.scores += other.scores
         self.plies += other.plies
+        self.forfeits += other.forfeits
 
-    def figures(self, paired: bool = False) -> dict[str, Any]:
-        groups = ((n // 2 if paired else n, score) for n, score in enumerate(self.scores))
-        return {
-            "games": self.games,
-            "score": float(np.mean(self.scores)),
-            "interval": list(score_interval(groups)),
-            "draws": self.draws / self.games,
-            "mean_plies": self.plies / self.games,
-        }
+    def figures(self, kind: Kind, settings: DesignSettings) -> Figures:
+        own = Figures.of(
+            ((n // 2 if kind == "skill" else n, score) for n, score in enumerate(self.scores)),
+            draws=self.draws / self.games,
+            mean_plies=self.plies / self.games,
+            forfeits=self.forfeits,
+        )
+        score, *interval = (settings.expected(kind, value) for value in (own.score, *own.interval))
+        return replace(own, score=score, interval=interval)
 
 
-def faults(figures: Mapping[Kind, Any], settings: DesignSettings, size: int) -> list[str]:
+def faults(figures: Mapping[Kind, Figures], settings: DesignSettings, size: int) -> list[str]:
     """Each way in which these figures are not those of a fair game."""
     found, strong = [], figures["strong"]
     margins: dict[Kind, float] = {"strong": settings.margin, "weak": settings.weak_margin}
     for kind, margin in margins.items():
-        if round(abs(lead := figures[kind]["score"] - 0.5), 9) > margin:
+        if round(abs(lead := figures[kind].score - 0.5), 9) > margin:
             found.append(f"{kind} play favours the {'defenders' if lead > 0 else 'attackers'}")
-    if strong["draws"] >= settings.max_draws:
+    if strong.draws >= settings.max_draws:
         found.append("too many games are drawn")
     shortest, longest = settings.lengths(size)
-    if not shortest <= strong["mean_plies"] <= longest:
-        found.append(f"games are too {'short' if strong['mean_plies'] < shortest else 'long'}")
-    if figures["skill"]["score"] < settings.min_skill:
+    if not shortest <= strong.mean_plies <= longest:
+        found.append(f"games are too {'short' if strong.mean_plies < shortest else 'long'}")
+    if figures["skill"].score < settings.min_skill:
         found.append("the stronger player does not win often enough")
     return found

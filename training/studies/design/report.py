@@ -1,94 +1,122 @@
-"""A design's results for the terminal, and as one HTML file that needs nothing else."""
+"""A design's result: for the terminal, and as one HTML file that needs nothing else."""
 
 import shlex
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tafl_env import Rules
-from tafl_env.rules.describe import describe_rules
-from training.arena.text import Table, printable
-from training.studies.balance.reports.verdict import percent
+from tafl_env import GameRecord
+from training.studies.design.fairness import Figures
+from training.studies.design.search import SingleChange
+from training.studies.results import Report, Result
+from training.studies.text import Table, left_out, percent, wrapped
 
 _SHOWN_CHANGES = 12
 
 
-def _verdict(entry: Mapping[str, Any]) -> str:
-    return "Fair" if entry["fair"] else f"Not fair: {', '.join(entry['faults'])}"
+class Candidate(Result):
+    """A finalist or the variant itself, by its fresh games alone. The figures are strong play's."""
+
+    changes: list[str]
+    changed_squares: list[str]
+    defenders_score: float
+    interval: list[float]
+    games: int
+    draws: float
+    mean_plies: float
+    forfeits: int
+    weak: Figures
+    skill: Figures
+    fair: bool
+    faults: list[str]
+    diagram: str
+    fingerprint: str
+    rules: dict[str, Any]
+    name: str | None = None
+    file: str | None = None
+
+    @property
+    def score(self) -> str:
+        return percent(self.defenders_score, self.interval)
+
+    @property
+    def verdict(self) -> str:
+        return "Fair" if self.fair else f"Not fair: {', '.join(self.faults)}"
 
 
-def _summary(data: Mapping[str, Any]) -> str:
-    best, original = data["candidates"][0], data["original"]
-    if not best["fair"]:
-        return (
-            "No candidate passed every test on its fresh games. The nearest follow; more minutes"
-            " or fewer locks may find a fair one."
+@dataclass(frozen=True)
+class DesignResult(Report):
+    settings: dict[str, Any]
+    original: Candidate
+    candidates: list[Candidate]
+    single_changes: list[SingleChange]
+    tried: int
+    games: int
+    forfeits: int
+
+    @property
+    def summary(self) -> str:
+        best, rating = self.candidates[0], self.settings["rating"]
+        between = f" between people rated {rating}, as forecast," if rating else ""
+        if not best.fair:
+            text = "Nothing that was tried passed every test. A longer search may find a cure."
+        elif not best.changes:
+            text = f"It is fair as it stands: the defenders' score{between} is {best.score}."
+        else:
+            count = f"{len(best.changes)} changes take" if best.changes[1:] else "One change takes"
+            before = self.original.defenders_score
+            text = f"{count} the defenders' score{between} from {before:.0%} to {best.score}."
+        if best.fair and max(abs(end - 0.5) for end in best.interval) > self.settings["margin"]:
+            text += " That range reaches past what counts as fair; more games would narrow it."
+        return " ".join([text, *left_out(self.forfeits)])
+
+    @property
+    def table(self) -> Table:
+        rows = [
+            (
+                str(name),
+                str(entry.games),
+                entry.score,
+                str(entry.weak),
+                f"{entry.draws:.0%}",
+                f"{entry.mean_plies:.0f}",
+                str(entry.skill),
+            )
+            for name, entry in [("as it stands", self.original), *enumerate(self.candidates, 1)]
+        ]
+        heads = (
+            "candidate",
+            "games",
+            "strong play",
+            "weak play",
+            "drawn",
+            "moves",
+            "strong v weak",
         )
-    if not best["changes"]:
-        return f"It is fair as it stands: the defenders score {percent(best)}."
-    count = "One change takes" if len(best["changes"]) == 1 else "{} changes take"
-    text = (
-        f"{count.format(len(best['changes']))} the defenders' score from"
-        f" {original['defenders_score']:.0%} to {percent(best)}."
-    )
-    if max(abs(end - 0.5) for end in best["interval"]) > data["settings"]["margin"]:
-        text += " That interval reaches past the margin; more minutes would narrow it."
-    return text
+        return Table("On fresh games", heads, rows)
 
+    def __str__(self) -> str:
+        effort = f"{self.tried} tried in {self.games:,} games"
+        parts = [wrapped(f"{self.settings['variant']}: {effort}. {self.summary}")]
+        for number, entry in enumerate(self.candidates, 1):
+            lines = [*(f"{change}." for change in entry.changes), entry.diagram]
+            lines.append(f"tafl play {shlex.quote(str(entry.file))}")
+            parts.append(f"{number}. {entry.verdict}\n" + textwrap.indent("\n".join(lines), "   "))
+        files = f"Report:  {self.folder / 'report.html'}, beside results.json"
+        return "\n\n".join([*parts, str(self.table), files])
 
-def _table(data: Mapping[str, Any]) -> Table:
-    entries = [("as it stands", data["original"]), *enumerate(data["candidates"], 1)]
-    rows = [
-        (
-            str(name),
-            str(entry["games"]),
-            percent(entry),
-            percent(entry["weak"], "score"),
-            f"{entry['draws']:.0%}",
-            f"{entry['mean_plies']:.0f}",
-            percent(entry["skill"], "score"),
+    def as_html(self, samples: Mapping[str, Sequence[GameRecord]]) -> str:
+        """`samples` are games of each candidate, by its fingerprint."""
+        from training.studies.pages.pictures import fill  # matplotlib is slow to import
+
+        nearest = sorted(self.single_changes, key=lambda single: abs(single.defenders_score - 0.5))
+        return fill(
+            Path(__file__).with_name("report.html"),
+            title=f"Making {self.settings['variant']} fair",
+            design=self,
+            settings=self.settings,
+            samples=samples,
+            singles=sorted(nearest[:_SHOWN_CHANGES], key=lambda single: single.defenders_score),
         )
-        for name, entry in entries
-    ]
-    heads = ("candidate", "games", "strong play", "weak play", "drawn", "plies", "strong v weak")
-    return Table("On fresh games", heads, rows)
-
-
-def as_text(data: Mapping[str, Any]) -> str:
-    effort = f"{data['tried']} tried in {data['games']:,} games"
-    parts = [f"{printable(data['settings']['variant'])}: {effort}. {_summary(data)}"]
-    for number, entry in enumerate(data["candidates"], 1):
-        lines = [*(f"{change}." for change in entry["changes"]), entry["diagram"]]
-        lines.append(f"tafl play {printable(shlex.quote(entry['file']))}")
-        parts.append(f"{number}. {_verdict(entry)}\n" + textwrap.indent("\n".join(lines), "   "))
-    return "\n\n".join([textwrap.fill(parts[0], 100), *parts[1:], _table(data).as_text()])
-
-
-def as_html(data: Mapping[str, Any]) -> str:
-    """`data` is what `results.json` holds."""
-    from training.studies.balance.reports import pictures  # matplotlib is slow to import
-
-    def shown(entry: Mapping[str, Any]) -> dict[str, Any]:
-        rules = Rules.from_dict(entry["rules"])
-        words = {"verdict": _verdict(entry), "in_words": describe_rules(rules)}
-        return {**entry, **words, "board": pictures.board(rules), "score": percent(entry)}
-
-    singles = sorted(
-        data["single_changes"], key=lambda single: abs(single["defenders_score"] - 0.5)
-    )
-    singles = sorted(singles[:_SHOWN_CHANGES], key=lambda single: single["defenders_score"])
-    plot = None
-    if singles:
-        with pictures.plotting():
-            names = [single["change"] for single in singles]
-            plot = pictures.score_plot(names, singles, "defenders' score in strong play, estimated")
-    return pictures.fill(
-        Path(__file__).with_name("report.html"),
-        **{**data, "original": shown(data["original"])},
-        title=f"Making {data['settings']['variant']} fair",
-        summary=_summary(data),
-        table=_table(data),
-        sections=list(map(shown, data["candidates"])),
-        plot=plot,
-    )

@@ -4,16 +4,16 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import expit, logit, ndtr
 
 from tafl_env import Rules
 from training.stats.intervals import Z_95
-from training.studies.design.beliefs import Belief, Choice, Evidence, Floats
+from training.studies.design.beliefs import Belief, Choice, Evidence, Floats, expit, logit
 from training.studies.design.changes import Change, apply
 from training.studies.design.fairness import DesignSettings, Kind, Tally
+from training.studies.results import Result
 
 _SURVEYED = 96  # single changes that get a first look before any is preferred
 _SURVEY_ROUND = 16
@@ -30,6 +30,7 @@ _EACH_SQUARE = 0.985  # and of each square of the layout that changes
 _WRONG_LENGTH = 0.1
 _OPTIMISM = 3.0  # widens the variance, so that one unlucky batch does not bury a choice
 _LEAST_ROOM = 0.05  # for a choice that cannot overtake the leader unless the leader falls
+_ODDS = np.linspace(-12, 12, 49)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Batch:
     choice: Choice
     kind: Kind
     games: int
+
+
+class SingleChange(Result):
+    change: str
+    defenders_score: float
+    interval: list[float]
 
 
 def _nearness(mean: Floats, variance: Floats, margin: float) -> Floats:
@@ -111,17 +118,17 @@ class Search:
                 kept.append(choice)
         return kept
 
-    def single_changes(self) -> list[dict[str, Any]]:
+    def single_changes(self) -> list[SingleChange]:
         """The believed score in strong play with each change alone, the attackers' best first."""
         singles = [choice for choice in self.tried if len(choice) == 1]
-        mean, variance = self._belief(lambda t: sum(t.scores)).about(singles, strong=True)
-        ends = expit([mean - Z_95 * np.sqrt(variance), mean + Z_95 * np.sqrt(variance)])
+        mean, variance = self._judged(self._belief(lambda t: sum(t.scores)), singles, "strong")
+        ends = expit(mean + np.outer([-Z_95, Z_95], np.sqrt(variance)))
         return [
-            {
-                "change": self.words(singles[place])[0],
-                "defenders_score": float(expit(mean[place])),
-                "interval": ends[:, place].tolist(),
-            }
+            SingleChange(
+                change=self.words(singles[place])[0],
+                defenders_score=float(expit(mean[place])),
+                interval=ends[:, place].tolist(),
+            )
             for place in np.argsort(mean)
         ]
 
@@ -165,17 +172,29 @@ class Search:
         ]
         return Belief(self.changes, evidence)
 
+    def _judged(
+        self, belief: Belief, choices: Sequence[Choice], kind: Kind
+    ) -> tuple[Floats, Floats]:
+        """The mean and the variance of the log-odds that count: people's, if the design has any."""
+        mean, variance = belief.about(choices, strong=kind == "strong")
+        if kind not in self._settings.ratings:
+            return mean, variance
+        people = logit(np.array([self._settings.expected(kind, score) for score in expit(_ODDS)]))
+        low, high = (np.interp(mean + way * np.sqrt(variance), _ODDS, people) for way in (-1, 1))
+        return (low + high) / 2, ((high - low) / 2) ** 2
+
     def _appraiser(self) -> Callable[..., tuple[Floats, Floats]]:
         """Gives choices their expected merit, from 0 to 1, and the doubt about their log-odds."""
         scores, draws = self._belief(lambda t: sum(t.scores)), self._belief(lambda t: t.draws)
         settings = self._settings
+        most_draws = logit(np.array(min(settings.max_draws, 0.9999)))
 
         def appraise(choices: Sequence[Choice], optimism: float = 1) -> tuple[Floats, Floats]:
-            mean, variance = scores.about(choices, strong=True)
+            mean, variance = self._judged(scores, choices, "strong")
             merit = _nearness(mean, optimism * variance, settings.margin)
-            merit *= _nearness(*scores.about(choices, strong=False), settings.weak_margin)
+            merit *= _nearness(*self._judged(scores, choices, "weak"), settings.weak_margin)
             drawn, unsure = draws.about(choices, strong=True)
-            merit *= ndtr((logit(settings.max_draws) - drawn) / np.sqrt(unsure))
+            merit *= [*map(NormalDist().cdf, (most_draws - drawn) / np.sqrt(unsure))]
             return merit * [self._grace(choice) for choice in choices], np.sqrt(variance)
 
         return appraise

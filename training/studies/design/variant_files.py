@@ -9,7 +9,6 @@ import tomli_w
 from tafl_env import Rules, variant_names
 from tafl_env.rules.layouts import draw_board, parse_board
 from tafl_env.rules.variant import VARIANT_FORMAT
-from training.arena.text import printable
 
 
 def diagram(rules: Rules) -> str:
@@ -35,6 +34,6 @@ def variant_file(rules: Rules, base: Rules, changes: Sequence[str]) -> str:
     words = " ".join(f"{change}." for change in changes) or "Nothing is changed."
     data = {"format": VARIANT_FORMAT, "extends": parent.name}
     data |= _changed(rules.to_dict(), parent.to_dict())
-    data["description"] = f"Designed from {printable(base.name)}. {words}"
+    data["description"] = f"Designed from {base.name}. {words}"
     data["layout"] = diagram(rules) + "\n"
     return tomli_w.dumps(data, multiline_strings=True)

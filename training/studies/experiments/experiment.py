@@ -1,183 +1,174 @@
-"""`run_experiment`: trains arms times seeds at an equal budget, plays them, and rates them."""
+"""`run_experiment`: trains arms times seeds at an equal budget, rates them, and compares them."""
 
 import dataclasses
-import json
-import os
-import sys
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
-from pathlib import Path
-from statistics import mean
+from statistics import fmean, mean, stdev
 from typing import Any
 
-import numpy as np
-from tqdm import tqdm
-
 from agents.specs import Spec, parse_spec
-from training.arena.folder import ResultsFolder
-from training.arena.games import Pairing
-from training.arena.match import interruptible
-from training.arena.text import printable, slug
-from training.runs.folder import versions
-from training.runs.train import train
-from training.studies.experiments import report
-from training.studies.experiments.plan import Arm, Experiment, Source, plan_experiment
-from training.studies.experiments.ratings import Entrant, Meeting, Player, Ratings, schedule
-from training.studies.experiments.trainees import Checkpoint, Nursery
-from training.workers.pool import Pool, open_pool
+from tafl_env import InputError, Rules
+from training.arena.ladder.rating import rate_spec
+from training.arena.ladder.rungs import ladder_for
+from training.stats.elo import Scores, counted, lead
+from training.studies.driver import Bench, Folder, Kind, Progress, open_bench
+from training.studies.experiments.plan import Experiment, Source, plan_experiment
+from training.studies.experiments.report import (
+    Anchor,
+    ArmResult,
+    ExperimentResult,
+    Match,
+    Point,
+    Run,
+)
+from training.studies.results import Elo, plain
+from training.studies.trainees import Arm, Checkpoint, Trainee
 
-RESULTS_FORMAT = 1
-_OUTPUTS = ("results.json", "strength.svg")
+EXPERIMENT = Kind("experiment", "experiments", ("strength.svg",))
 _SPENT = ("games", "positions", "minutes")
-_LOADED_MODELS = 4
 
 
-@dataclass(frozen=True)
-class ExperimentResult:
-    """Plain data, as in `results.json`. docs/experiments.md lists the keys."""
+def widened(found: Elo, seeds: Sequence[float]) -> Elo:
+    """Its interval holds the luck of the games. It comes to span Student's for the seeds too."""
+    if len(seeds) < 2:
+        return found
+    from scipy.stats import t  # slow to import
 
-    folder: Path
-    data: dict[str, Any]
-
-    @property
-    def arms(self) -> list[dict[str, Any]]:
-        return list(self.data["arms"])
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(self.data)
-
-    def __str__(self) -> str:
-        return report.as_text(self.data)
+    margin = float(t.ppf(0.975, len(seeds) - 1)) * stdev(seeds) / math.sqrt(len(seeds))
+    low, high = found.interval
+    ends = [min(low, found.elo - margin), max(high, found.elo + margin)]
+    return dataclasses.replace(found, interval=ends)
 
 
-@dataclass
+def mean_rating(seeds: Sequence[Elo]) -> Elo:
+    """The rating that such runs have on average."""
+    elos = [seed.elo for seed in seeds]
+    down, up = (
+        math.hypot(*(s.interval[end] - s.elo for s in seeds)) / len(seeds) for end in (0, 1)
+    )
+    return widened(Elo(elo=fmean(elos), interval=[fmean(elos) - down, fmean(elos) + up]), elos)
+
+
+def gain_of(matches: Sequence[Scores]) -> Elo:
+    """The lead in all these games, which are a match for each pair of seeds."""
+    together = lead([score for scores in matches for score in scores])
+    return widened(Elo.of(together), [lead(scores).value for scores in matches])
+
+
 class _Field:
-    """An experiment's models and anchors."""
+    """An experiment's models, and their games."""
 
-    experiment: Experiment
-    arms: Sequence[Arm]
-    anchors: Mapping[str, Spec]
-    nursery: Nursery
-    folder: ResultsFolder
-    progress: bool
-    models: dict[Entrant, Checkpoint] = dataclasses.field(default_factory=dict)
+    def __init__(self, bench: Bench, plan: Experiment, rules: Rules, arms: Sequence[Arm]) -> None:
+        """Trains seed by seed, so that a machine that slows down is as hard on every arm."""
+        self._bench, self._plan, self._rules, self._arms = bench, plan, rules, arms
+        self._seeds = range(plan.seed, plan.seed + plan.seeds)
+        self._games = plan.rating.games or plan.matches.games
+        self._models: dict[tuple[str, int], tuple[Trainee, list[Checkpoint]]] = {}
+        self.matches: list[Match] = []
+        for seed in self._seeds:
+            for arm in arms:
+                kept = (trainee := Trainee(bench, rules, arm, seed)).in_steps(
+                    plan.budget, plan.checkpoints
+                )
+                trainee.spec(kept[-1])  # a model that cannot play is told at once
+                self._models[arm.name, seed] = trainee, kept
+        ratings = len(self._models) * (plan.checkpoints + 1) + len(plan.anchors)
+        bench.planned = ratings * self._games + (len(arms) - 1) * plan.seeds * plan.matches.games
 
-    def train(self) -> None:
-        """Seed by seed, so that a machine that slows down is as hard on every arm."""
-        for seed, number in np.ndindex(self.experiment.seeds, len(self.arms)):
-            arm = self.arms[number]
-            if self.progress:
-                print(printable(self._name(Entrant(number, seed, 0))), file=sys.stderr)
-            checkpoints = self.nursery.grow(arm, self.experiment.seed + seed)
-            self.nursery.spec(arm, checkpoints[-1])  # a model that cannot play is told at once
-            self.models |= {Entrant(number, seed, n): kept for n, kept in enumerate(checkpoints)}
+    def rate(self, spec: Spec, seed: int, near: float | None = None) -> Anchor:
+        bench, rules, games = self._bench, self._rules, self._games
+        key = {"agent": spec.identity, "games": games, "seed": seed, "near": near}
+        stored = bench.series("rating", rules=rules.fingerprint, ladder=ladder_for(rules).id, **key)
+        if not stored.rows:
+            rating = rate_spec(bench.pool, rules, spec, games, seed, near)
+            if not rating.games:
+                raise InputError(f"{spec.text} forfeited too many games: {min(rating.forfeits)}")
+            stored.extend([rating.to_dict()])
+        bench.advance(games)
+        (row,) = stored.rows
+        forfeits = games - row["games"]
+        return Anchor(agent=spec.text, elo=row["elo"], interval=row["interval"], forfeits=forfeits)
 
-    def play(self, pool: Pool) -> dict[Meeting, list[float]]:
-        @lru_cache(_LOADED_MODELS)
-        def spec(player: Player) -> Spec:
-            if isinstance(player, str):
-                return self.anchors[player]
-            return self.nursery.spec(self.arms[player.arm], self.models[player])
-
-        experiment, matches = self.experiment, {}
-        shape = len(self.arms), experiment.seeds, experiment.checkpoints
-        meetings, hidden = schedule(*shape, experiment.anchors), None if self.progress else True
-        for one, other in tqdm(meetings, unit="match", disable=hidden, leave=False):
-            # Each match has openings of its own, so that their luck is independent.
-            rival = (experiment.anchors.index(other),) if isinstance(other, str) else other
-            seed = np.random.default_rng([experiment.seed, len(rival), *one, *rival]).integers(
-                2**32
+    def result(self, arm: Arm) -> ArmResult:
+        runs, gain, verdict = [self._run(arm, seed) for seed in self._seeds], None, None
+        if arm is not self._arms[0]:
+            gain = gain_of([self._meet(arm, seed) for seed in self._seeds])
+            low, high = gain.interval if len(runs) > 1 else (0, 0)
+            verdict = "stronger" if low > 0 else "weaker" if high < 0 else "undecided"
+        curve = [
+            Point(
+                **{key: mean(point[key] for point in step) for key in _SPENT}, **mean_rating(step)
             )
-            pairing = Pairing(self.nursery.rules, spec(one), spec(other), int(seed))
-            matches[one, other] = self.folder.match(pool, pairing, **vars(experiment.matches))
-        return matches
-
-    def results(self, matches: Mapping[Meeting, list[float]]) -> dict[str, Any]:
-        ratings, rules = Ratings(matches), self.nursery.rules
-        return {
-            "format": RESULTS_FORMAT,
-            "versions": versions(),
-            "experiment": json.loads(json.dumps(dataclasses.asdict(self.experiment), default=str)),
-            "variant": rules.name,
-            "fingerprint": rules.fingerprint,
-            "arms": [self._arm(number, ratings) for number in range(len(self.arms))],
-            "anchors": [{"agent": a, **ratings.of(a).to_dict("elo")} for a in self.anchors],
-            "matches": [
-                {
-                    "players": [self._name(player, step=True) for player in meeting],
-                    "games": len(scores),
-                    "score": float(np.mean(scores)),
-                    "as_attackers": float(np.mean(scores[::2])),
-                    "as_defenders": float(np.mean(scores[1::2])),
-                }
-                for meeting, scores in matches.items()
-            ],
-        }
-
-    def _name(self, player: Player, step: bool = False) -> str:
-        if isinstance(player, str):
-            return player
-        name = f"{self.arms[player.arm].name}, seed {self.experiment.seed + player.seed}"
-        return f"{name}, step {player.step + 1}" if step else name
-
-    def _arm(self, number: int, ratings: Ratings) -> dict[str, Any]:
-        arm, seeds = self.arms[number], range(self.experiment.seeds)
-        steps = [[Entrant(number, s, n) for s in seeds] for n in range(self.experiment.checkpoints)]
-        gain = ratings.gain(steps[-1], [entrant._replace(arm=0) for entrant in steps[-1]])
-        verdict = "stronger" if gain.low > 0 else "weaker" if gain.high < 0 else "undecided"
-        curve = [self._spent(step) | ratings.of_seeds(step).to_dict("elo") for step in steps]
-        runs = [
-            {
-                "seed": self.experiment.seed + run[-1].seed,
-                **ratings.of(run[-1]).to_dict("elo"),
-                "model": self.models[run[-1]].model.relative_to(self.folder.path).as_posix(),
-                "curve": [self._spent([kept]) | ratings.of(kept).to_dict("elo") for kept in run],
-            }
-            for run in zip(*steps, strict=True)
+            for step in zip(*(run.curve for run in runs), strict=True)
         ]
-        return {
-            "name": arm.name,
-            **ratings.of_seeds(steps[-1]).to_dict("elo"),
-            "seeds": len(seeds),
-            "gain": gain.to_dict("elo") if number else None,
-            "verdict": None if not number else verdict if len(seeds) > 1 else "undecided",
-            "curve": curve,
-            "runs": runs,
-            "agent": arm.agent,
-            "recipe": arm.recipe.to_dict(),
-        }
+        return ArmResult(
+            name=arm.name,
+            elo=curve[-1].elo,
+            interval=curve[-1].interval,
+            seeds=len(runs),
+            gain=gain,
+            verdict=verdict,
+            curve=curve,
+            runs=runs,
+            agent=arm.agent,
+            recipe=arm.recipe.to_dict(),
+        )
 
-    def _spent(self, entrants: Sequence[Entrant]) -> dict[str, Any]:
-        """The mean, which for one run stays a whole number."""
-        return {key: mean(getattr(self.models[e], key) for e in entrants) for key in _SPENT}
+    def _run(self, arm: Arm, seed: int) -> Run:
+        self._bench.begin(f"Rating {arm.name}, seed {seed}")
+        (trainee, kept), curve = self._models[arm.name, seed], list[Point]()
+        for step, checkpoint in enumerate(kept):
+            near = curve[-1].elo if step > 1 else None
+            found = self.rate(trainee.spec(checkpoint), seed, near)
+            spent = {key: getattr(checkpoint, key) for key in _SPENT}
+            curve.append(Point(elo=found.elo, interval=found.interval, **spent))
+        model = kept[-1].model.relative_to(self._bench.path).as_posix()
+        return Run(seed=seed, elo=found.elo, interval=found.interval, model=model, curve=curve)
+
+    def _meet(self, arm: Arm, seed: int) -> Scores:
+        """An arm's final model against the first arm's of the same seed."""
+        rivals = [self._models[each.name, seed] for each in (arm, self._arms[0])]
+        own, first = (trainee.spec(kept[-1]) for trainee, kept in rivals)
+        scores = self._bench.match(self._rules, own, first, seed, **vars(self._plan.matches))
+        kept = [score for _, score in counted(scores)]
+        match = Match(
+            players=[f"{trainee.arm.name}, seed {seed}" for trainee, _ in rivals],
+            games=len(kept),
+            score=fmean(kept),
+            as_attackers=fmean(kept[::2]),
+            as_defenders=fmean(kept[1::2]),
+        )
+        self.matches.append(match)
+        return scores
 
 
 def run_experiment(
     experiment: Source,
     *,
     settings: Mapping[str, Any] | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: Folder = None,
     workers: int | None = None,
     ray_address: str | None = None,
-    progress: bool = False,
+    progress: Progress = False,
 ) -> ExperimentResult:
     """Run a file, a built-in experiment, or a dict with a file's keys. The same call resumes.
 
     `settings` are laid over its keys.
     """
     plan, rules, arms, name = plan_experiment(experiment, settings)
-    anchors = {anchor: parse_spec(anchor, rules) for anchor in plan.anchors}
-    path = Path(os.path.expanduser(out or Path("experiments", slug(name))))
-    trainer = partial(train, workers=workers, ray_address=ray_address, progress=progress)
-    nursery = Nursery(rules, path / "runs", plan.budget, plan.checkpoints, trainer)
-    with ResultsFolder(path, "experiment", _OUTPUTS) as folder:
-        field = _Field(plan, arms, anchors, nursery, folder, progress)
-        with interruptible(lambda: None) as interrupts, interrupts.allowed():
-            field.train()
-            with open_pool(workers, ray_address) as pool:
-                data = field.results(field.play(pool))
-        texts = json.dumps(data, indent=1) + "\n", report.as_svg(data)
-        folder.publish(dict(zip(_OUTPUTS, texts, strict=True)))
-        report.write_hparams(data, path / "hparams")
-    return ExperimentResult(path, data)
+    anchors, path = [parse_spec(text, rules) for text in plan.anchors], EXPERIMENT.folder(out, name)
+    with open_bench(EXPERIMENT, path, workers, ray_address, progress) as bench:
+        field = _Field(bench, plan, rules, arms)
+        result = ExperimentResult(
+            path,
+            plain(dataclasses.asdict(plan)),
+            rules.name,
+            rules.fingerprint,
+            ladder_for(rules).id,
+            [field.result(arm) for arm in arms],
+            [field.rate(spec, plan.seed) for spec in anchors],
+            field.matches,
+        )
+        bench.publish(result, {"strength.svg": result.as_svg()})
+        result.write_hparams()
+    return result

@@ -1,16 +1,14 @@
 """What an experiment compares: its file format, checked before any work."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
-from agents.specs import read_spec
 from tafl_env import InputError, Rules, variant_names
-from tafl_env.inputs.files import CONFIGS
 from tafl_env.inputs.settings import (
     CHECKED,
     listed,
@@ -20,14 +18,15 @@ from tafl_env.inputs.settings import (
     suggestion,
     validate,
 )
-from training.runs.recipe import Recipe, default_recipe, make_recipe, read_recipe, recipe_names
+from training.runs.recipe import default_recipe, recipe_names
+from training.studies.plans import beside, built_in
+from training.studies.trainees import Arm, Budget, make_arm
 
 EXPERIMENT_FORMAT = 1
 MAX_MODELS = 512  # arms times seeds times checkpoints
-_BUILT_IN = CONFIGS / "experiments"
-_USUAL_AGENTS = {"alphabeta": "alphabeta:nodes=1000", "mcts": "mcts:sims=200"}
 
 Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+Games: TypeAlias = Annotated[int, Field(ge=2, le=100_000, multiple_of=2)]
 
 
 def _read_arm(arm: Any) -> Any:
@@ -54,25 +53,6 @@ def _read_seeds(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Budget:
-    """What each run may spend."""
-
-    __pydantic_config__ = CHECKED
-
-    games: Annotated[int, Field(ge=1)] | None = None
-    positions: Annotated[int, Field(ge=1)] | None = None
-    minutes: Annotated[float, Field(gt=0, le=1e6)] | None = None
-
-    def __post_init__(self) -> None:
-        if len(self.given) != 1:
-            raise ValueError("give exactly one of games, positions and minutes")
-
-    @property
-    def given(self) -> dict[str, float]:
-        return {unit: amount for unit, amount in vars(self).items() if amount is not None}
-
-
-@dataclass(frozen=True)
 class ArmSettings:
     __pydantic_config__ = CHECKED
 
@@ -86,8 +66,15 @@ class ArmSettings:
 class MatchSettings:
     __pydantic_config__ = CHECKED
 
-    games: Annotated[int, Field(ge=2, le=100_000, multiple_of=2)] = 40
+    games: Games = 100
     balanced: bool = True
+
+
+@dataclass(frozen=True)
+class RatingSettings:
+    __pydantic_config__ = CHECKED
+
+    games: Games | None = None  # for each model; by default, a match's
 
 
 @dataclass(frozen=True)
@@ -104,13 +91,12 @@ class Experiment:
     config: str = ""  # a recipe; by default, the one for the board
     settings: dict[str, Any] = field(default_factory=dict)  # laid over each arm's recipe
     agent: str = ""  # how a model plays: a spec without `model=`
-    anchors: Annotated[
-        tuple[str, ...], BeforeValidator(listed), Field(min_length=1, max_length=8)
-    ] = ("normal",)
+    anchors: Annotated[tuple[str, ...], BeforeValidator(listed), Field(max_length=8)] = ("normal",)
     seeds: Annotated[int, BeforeValidator(_read_seeds), Field(ge=1, le=32)] = 3
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0  # the first
     checkpoints: Annotated[int, Field(ge=1, le=16)] = 3
     matches: MatchSettings = MatchSettings()
+    rating: RatingSettings = RatingSettings()
 
     def __post_init__(self) -> None:
         for key, names in (("arms", [arm.name for arm in self.arms]), ("anchors", self.anchors)):
@@ -120,83 +106,20 @@ class Experiment:
             raise ValueError(f"arms x seeds x checkpoints is {models}, and may be {MAX_MODELS}")
 
 
-@dataclass(frozen=True)
-class Arm:
-    """One way to train, and to play what was trained."""
-
-    name: str
-    config: str
-    settings: dict[str, Any]
-    recipe: Recipe
-    agent: str
-
-
-def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Dotted names as tables."""
-    tables: dict[str, Any] = {}
-    for name, value in settings.items():
-        value = _nested(value) if isinstance(value, Mapping) else value
-        for part in reversed(str(name).split(".")):
-            value = {part: value}
-        tables = merge(tables, value)
-    return tables
-
-
-def lay_over(config: str, *layers: Mapping[str, Any]) -> dict[str, Any]:
-    """One set of changes to a recipe. In a layer, `stages.0.budget` is the first stage's."""
-    settings: dict[str, Any] = {}
-    for layer in map(_nested, layers):
-        changed = layer.get("stages")
-        if isinstance(changed, Mapping) and all(map(str.isdecimal, changed)):
-            recipe = merge(read_recipe(config), settings)
-            stages = listed(recipe.get("stages") or Recipe().to_dict()["stages"])
-            places = {str(number): stage for number, stage in enumerate(stages)}
-            for number in changed.keys() - places.keys():
-                raise InputError(f"no stage {shorten(number)}; choose from {', '.join(places)}")
-            layer["stages"] = list(merge(places, changed).values())
-        settings = merge(settings, layer)
-    return settings
-
-
-def make_arm(name: str, config: str, layers: Sequence[Mapping[str, Any]], agent: str = "") -> Arm:
-    # Ratings in a run would spend its minutes, and would choose which of its models is kept.
-    settings = lay_over(config, *layers, {"rating": {"games": 0}})
-    recipe = make_recipe(read_recipe(config), settings)
-    search, options = read_spec(agent := agent or _USUAL_AGENTS[recipe.search])
-    if search not in (*_USUAL_AGENTS, "trained") or "model" in options:
-        raise InputError(
-            f"agent = {shorten(agent)} should be a search without its model, such as"
-            f" {' or '.join(_USUAL_AGENTS.values())}"
-        )
-    return Arm(name, config, settings, recipe, agent)
-
-
-def experiment_names() -> list[str]:
-    return sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
-
-
 def _find(source: str | os.PathLike[str]) -> Path:
-    name = os.fspath(source)
-    if name.strip().lower() in experiment_names():
-        return _BUILT_IN / f"{name.strip().lower()}.toml"
-    if not os.path.isfile(path := Path(os.path.expanduser(name))):
-        hint = suggestion(name, experiment_names())
-        raise InputError(f"no experiment or file {shorten(name)}; {hint}")
+    name, known = os.fspath(source), built_in("experiments")
+    path = known.get(name.strip().lower(), Path(os.path.expanduser(name)))
+    if not os.path.isfile(path):
+        raise InputError(f"no experiment or file {shorten(name)}; {suggestion(name, known)}")
     return path
 
 
-def _beside(name: str, folder: Path, built_in: list[str]) -> str:
-    """A file that an experiment names may lie beside it."""
-    named = name.strip().lower() in built_in
-    return str(folder / name) if not named and os.path.isfile(folder / name) else name
-
-
 def _resolve(experiment: Experiment, folder: Path) -> tuple[Rules, list[Arm]]:
-    rules = Rules.load(_beside(experiment.variant, folder, variant_names()))
+    rules = Rules.load(beside(experiment.variant, folder, variant_names()))
     rules, arms = rules.replace(**experiment.set), []
     for arm in experiment.arms:
         config = arm.config or experiment.config or default_recipe(rules)
-        config = _beside(config, folder, recipe_names())
+        config = beside(config, folder, recipe_names())
         layers = experiment.settings, arm.settings
         try:
             arms.append(make_arm(arm.name, config, layers, arm.agent or experiment.agent))

@@ -1,94 +1,51 @@
-"""An experiment's results for people: a table, a plot, and TensorBoard's hparams."""
+"""An experiment's result: its figures, a table, a plot, and TensorBoard's hparams."""
 
-import io
 import json
-import warnings
+import shlex
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-from training.arena.text import PLOT_STYLE, Table, label, printable, slug
+from training.studies.results import Elo, Report, Result
+from training.studies.text import Table, label, left_out, one_line, slug
 
 
-def show_elo(rated: Mapping[str, Any]) -> str:
-    return "{:+z.0f} ({:+z.0f} to {:+z.0f})".format(rated["elo"], *rated["interval"])
+class Point(Elo):
+    """A rating, and the training that had been spent on it."""
+
+    games: float
+    positions: float
+    minutes: float
 
 
-def _verdict(arm: Mapping[str, Any], first: str) -> str:
-    name, (low, high) = arm["name"], arm["gain"]["interval"]
-    if arm["seeds"] == 1:
-        return f"This run of {name} against that of {first}: {show_elo(arm['gain'])} Elo."
-    if arm["verdict"] == "undecided":
-        return (
-            f"No clear difference between {name} and {first}: from {low:+z.0f} to {high:+z.0f} Elo."
-        )
-    return f"{name} is {arm['verdict']} than {first}: {show_elo(arm['gain'])} Elo."
+class Run(Elo):
+    seed: int
+    model: str
+    curve: list[Point]
 
 
-def as_text(data: Mapping[str, Any]) -> str:
-    """`data` is what `results.json` holds."""
-    settings, (first, *others) = data["experiment"], data["arms"]
-    heads = ("arm", "Elo (95% interval)", "gain on the first", "each seed", "positions", "minutes")
-    rows = [
-        (
-            arm["name"],
-            show_elo(arm),
-            show_elo(arm["gain"]) if arm["gain"] else "-",
-            " ".join(f"{run['elo']:+z.0f}" for run in arm["runs"]),
-            f"{arm['curve'][-1]['positions']:,.0f}",
-            f"{arm['curve'][-1]['minutes']:.2f}",
-        )
-        for arm in data["arms"]
-    ]
-    rows += [
-        (f"{a['agent']} (anchor)", f"{a['elo']:+z.0f}", "", "", "", "") for a in data["anchors"]
-    ]
-    games = sum(match["games"] for match in data["matches"])
-    title = f"{settings['title'] or 'An experiment'} ({data['variant']}, {games:,} rated games)"
-    notes = [printable(_verdict(arm, first["name"])) for arm in others]
-    if settings["seeds"] == 1:
-        notes.append(
-            "With one seed the intervals leave out how much runs differ, and decide nothing."
-        )
-    return "\n".join([Table(title, heads, rows).as_text(), *notes])
+class ArmResult(Elo):
+    name: str
+    seeds: int
+    gain: Elo | None
+    verdict: str | None
+    curve: list[Point]
+    runs: list[Run]
+    agent: str
+    recipe: dict[str, Any]
 
 
-def as_svg(data: Mapping[str, Any]) -> str:
-    """Strength against positions and against minutes: each arm's mean, its interval, its seeds."""
-    import matplotlib  # slow to import
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import EngFormatter
+class Anchor(Elo):
+    agent: str
+    forfeits: int
 
-    with matplotlib.rc_context(PLOT_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the viewer sets the text, in its own fonts
-        figure, content = Figure((9, 3.6), layout="constrained"), io.StringIO()
-        panels = figure.subplots(1, 2, sharey=True)
-        for axes, unit in zip(panels, ("positions", "minutes"), strict=True):
-            handles = []
-            for number, arm in enumerate(data["arms"]):
-                spent, elo = ([point[key] for point in arm["curve"]] for key in (unit, "elo"))
-                reach = [point["interval"][1] - point["elo"] for point in arm["curve"]]
-                colour = f"C{number}"
-                handles.append(
-                    axes.errorbar(spent, elo, reach, color=colour, marker="o", capsize=3)
-                )
-                for run in arm["runs"]:
-                    own = ([point[key] for point in run["curve"]] for key in (unit, "elo"))
-                    axes.plot(*own, color=colour, alpha=0.3, linewidth=0.8, marker=".")
-            for anchor in data["anchors"]:
-                axes.axhline(anchor["elo"], color="#777777", linewidth=0.8, linestyle=":")
-                place = axes.get_yaxis_transform()
-                axes.text(
-                    0.01, anchor["elo"], label(anchor["agent"], 30), transform=place, va="bottom"
-                )
-            axes.set(xlabel=f"{unit} of training", xlim=(0, None))
-        panels[0].set(ylabel="Elo")
-        panels[0].xaxis.set_major_formatter(EngFormatter(sep=""))
-        names = [label(arm["name"], 40) for arm in data["arms"]]
-        figure.legend(handles, names, loc="outside right upper", frameon=False)
-        figure.suptitle(label(data["experiment"]["title"] or data["variant"], 120))
-        figure.savefig(content, format="svg", metadata={"Date": None})
-    return content.getvalue()
+
+class Match(Result):
+    players: list[str]
+    games: int
+    score: float
+    as_attackers: float
+    as_defenders: float
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -102,23 +59,106 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
             yield prefix + key, value if isinstance(value, str | int | float) else json.dumps(value)
 
 
-def write_hparams(data: Mapping[str, Any], home: Path) -> None:
-    """A TensorBoard session for each run: its settings, and its Elo against positions."""
-    from torch.utils.tensorboard import SummaryWriter  # slow to import
+def _verdict(arm: ArmResult, first: str) -> str:
+    if arm.seeds == 1:
+        return f"This run of {arm.name} against that of {first}: {arm.gain} Elo."
+    if arm.verdict == "undecided":
+        return f"No clear difference between {arm.name} and {first}: {arm.gain} Elo."
+    return f"{arm.name} is {arm.verdict} than {first}: {arm.gain} Elo."
 
-    for number, arm in enumerate(data["arms"], 1):
-        for run in arm["runs"]:
-            folder = home / f"{number}-{slug(arm['name'])}" / f"seed-{run['seed']}"
-            for stale in folder.glob("events.out.tfevents.*"):  # they only mirror the results
-                stale.unlink()
-            own = {"arm": arm["name"], "seed": run["seed"], "agent": arm["agent"]}
-            *earlier, last = run["curve"]
-            with SummaryWriter(str(folder)) as writer:
-                for point in earlier:
-                    writer.add_scalar("elo", point["elo"], point["positions"])
-                writer.add_hparams(
-                    own | dict(flattened(arm["recipe"])),
-                    {"elo": last["elo"], "minutes_trained": last["minutes"]},
-                    run_name=".",
-                    global_step=last["positions"],
-                )
+
+@dataclass(frozen=True)
+class ExperimentResult(Report):
+    """docs/experiments.md says what each is."""
+
+    experiment: dict[str, Any]
+    variant: str
+    fingerprint: str
+    ladder: str
+    arms: list[ArmResult]
+    anchors: list[Anchor]
+    matches: list[Match]
+
+    def __str__(self) -> str:
+        heads = (
+            "arm",
+            "rating (95% interval)",
+            "at the start",
+            "each seed",
+            "positions",
+            "minutes",
+        )
+        rows = [
+            (
+                arm.name,
+                str(arm),
+                f"{arm.curve[0].elo:+z.0f}",
+                " ".join(f"{run.elo:+z.0f}" for run in arm.runs),
+                f"{arm.curve[-1].positions:,.0f}",
+                f"{arm.curve[-1].minutes:.2f}",
+            )
+            for arm in self.arms
+        ]
+        rows += [(f"{each.agent} (anchor)", str(each), "", "", "", "") for each in self.anchors]
+        title = f"{self.experiment['title'] or 'An experiment'} (Elo on the ladder {self.ladder})"
+        lines = [str(Table(title, heads, rows)), *left_out(sum(a.forfeits for a in self.anchors))]
+        if self.matches:
+            lines += ["", f"Head to head, in {self.arms[0].seeds * self.matches[0].games:,} games"]
+            lines += (f"  {one_line(_verdict(arm, self.arms[0].name))}" for arm in self.arms[1:])
+        if self.arms[0].seeds == 1:
+            lines += ["With one seed the intervals leave out how runs differ, and decide nothing."]
+        lines += ["", f"Plot:    {self.folder / 'strength.svg'}, beside results.json"]
+        return "\n".join([*lines, f"Curves:  tensorboard --logdir {shlex.quote(str(self.folder))}"])
+
+    def as_svg(self) -> str:
+        """Strength against positions and against minutes: each arm's mean, interval and seeds."""
+        from matplotlib.figure import Figure  # slow to import
+        from matplotlib.ticker import EngFormatter
+
+        from training.studies.pages.pictures import plotting, svg
+
+        with plotting():
+            figure = Figure((9, 3.6), layout="constrained")
+            panels = figure.subplots(1, 2, sharey=True)
+            for axes, unit in zip(panels, ("positions", "minutes"), strict=True):
+                handles = []
+                for number, arm in enumerate(self.arms):
+                    spent, elo = ([point[key] for point in arm.curve] for key in (unit, "elo"))
+                    reach = [[abs(p.interval[end] - p.elo) for p in arm.curve] for end in (0, 1)]
+                    colour = f"C{number}"
+                    handles += [axes.errorbar(spent, elo, reach, c=colour, marker="o", capsize=3)]
+                    for run in arm.runs:
+                        own = ([point[key] for point in run.curve] for key in (unit, "elo"))
+                        axes.plot(*own, color=colour, alpha=0.3, linewidth=0.8, marker=".")
+                for anchor in self.anchors:
+                    axes.axhline(anchor.elo, color="#777777", linewidth=0.8, linestyle=":")
+                    place, name = axes.get_yaxis_transform(), label(anchor.agent, 30)
+                    axes.text(0.01, anchor.elo, name, transform=place, va="bottom")
+                axes.set(xlabel=f"{unit} of training")
+            panels[0].set(ylabel=f"Elo on the ladder {label(self.ladder, 30)}")
+            panels[0].xaxis.set_major_formatter(EngFormatter(sep=""))
+            names = [label(arm.name, 40) for arm in self.arms]
+            figure.legend(handles, names, loc="outside right upper", frameon=False)
+            figure.suptitle(label(self.experiment["title"] or self.variant, 120))
+            return svg(panels[0])
+
+    def write_hparams(self) -> None:
+        """A TensorBoard session for each run: its settings, and its Elo against positions."""
+        from torch.utils.tensorboard import SummaryWriter  # slow to import
+
+        for stale in self.folder.glob("hparams/*/seed-*/events.out.tfevents.*"):
+            stale.unlink()  # they only mirror the results
+        for number, arm in enumerate(self.arms, 1):
+            for run in arm.runs:
+                folder = self.folder / f"hparams/{number}-{slug(arm.name)}/seed-{run.seed}"
+                own = {"arm": arm.name, "seed": run.seed, "agent": arm.agent}
+                *earlier, last = run.curve
+                with SummaryWriter(str(folder)) as writer:
+                    for point in earlier:
+                        writer.add_scalar("elo", point.elo, point.positions)
+                    writer.add_hparams(
+                        own | dict(flattened(arm.recipe)),
+                        {"elo": last.elo, "minutes_trained": last.minutes},
+                        run_name=".",
+                        global_step=last.positions,
+                    )

@@ -1,58 +1,44 @@
 """What a tuner can tune: the constants of a search, or the settings of a recipe."""
 
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import tomli_w
 
-from agents.search.constants import CONSTANTS
 from agents.specs import Spec, parse_spec
 from tafl_env import InputError, Rules
 from tafl_env.inputs.settings import merge, shorten, suggestion
 from training.runs.recipe import RECIPE_FORMAT, read_recipe
-from training.studies.experiments.plan import Arm, lay_over, make_arm
-from training.studies.experiments.ranges import Choice, Span, read_range
+from training.studies.driver import Bench
 from training.studies.experiments.report import flattened
-from training.studies.experiments.trainees import Nursery
+from training.studies.trainees import Arm, Budget, Trainee, lay_over, make_arm
 
 CHECK_SEEDS = 3
+_LOG_RATIO = 10  # a range this wide is searched by ratios
 
 Values: TypeAlias = Mapping[str, Any]
-
-
-class Subject(Protocol):
-    usual: dict[str, Any]  # every constant's value before tuning
-
-    def range_of(self, name: str) -> Span | None:
-        """The range to try where the user gives none."""
-
-    def check(self, values: Values) -> object:
-        """Raise an `InputError` for values that are not allowed."""
-
-    def player(self, values: Values, seed: int) -> Spec: ...
 
 
 class SearchSubject:
     def __init__(self, rules: Rules, agent: str) -> None:
         spec = parse_spec(agent, rules)
-        if spec.kind not in CONSTANTS or spec.options.keys().isdisjoint({"model", "evaluator"}):
+        if not spec.entry.constants or spec.options.keys().isdisjoint({"model", "evaluator"}):
             raise InputError(
                 f"{shorten(agent)} has no constants to tune; name a search with a model, such as"
                 " trained:nodes=2000 or mcts:sims=200"
             )
-        self._rules, self._agent, self._known = rules, agent.strip(), CONSTANTS[spec.kind]
+        self._rules, self._agent, known = rules, agent.strip(), spec.entry.constants
         fixed = spec.options.get("constants", {})
-        self.usual = {name: c.default for name, c in self._known.items() if name not in fixed}
+        self.usual = {name: c.default for name, c in known.items() if name not in fixed}
+        self.ranges = {name: f"{c.low}..{c.high}" for name, c in known.items()}
 
-    def range_of(self, name: str) -> Span | None:
-        constant = self._known[name]
-        return Span(constant.low, constant.high, constant.whole)
+    def player(self, bench: Bench, values: Values, seed: int) -> Spec:
+        return self.check(values)
 
-    def check(self, values: Values) -> object:
-        return self.player(values, 0)
-
-    def player(self, values: Values, seed: int) -> Spec:
+    def check(self, values: Values) -> Spec:
         options = ",".join(f"{name}={value}" for name, value in values.items())
         joint = "" if not values else "," if ":" in self._agent else ":"
         return parse_spec(self._agent.rstrip(",") + joint + options, self._rules)
@@ -60,22 +46,21 @@ class SearchSubject:
 
 @dataclass
 class RecipeSubject:
-    nursery: Nursery
+    rules: Rules
+    budget: Budget
     base: Arm
 
     def __post_init__(self) -> None:
         self.usual = dict(flattened(self.base.recipe.to_dict()))
-
-    def range_of(self, name: str) -> Span | None:
-        return None
+        self.ranges: dict[str, str] = {}  # to try where the user gives none
 
     def check(self, values: Values) -> Arm:
         name, base = "trial" if values else self.base.name, self.base
         return make_arm(name, base.config, [base.settings, values], base.agent)
 
-    def player(self, values: Values, seed: int) -> Spec:
-        arm = self.check(values)
-        return self.nursery.spec(arm, self.nursery.grow(arm, seed)[-1])
+    def player(self, bench: Bench, values: Values, seed: int) -> Spec:
+        trainee = Trainee(bench, self.rules, self.check(values), seed)
+        return trainee.spec(trainee.in_steps(self.budget, 1)[-1])
 
     def as_toml(self, values: Values) -> str:
         """A whole recipe with these values, and with the ratings that trials go without."""
@@ -84,7 +69,7 @@ class RecipeSubject:
 
     def comparison(self, values: Values, games: int) -> dict[str, Any]:
         """An experiment that sets these values against the usual ones."""
-        rules, base = self.nursery.rules, self.base
+        rules, base = self.rules, self.base
         arms = {"usual": base.settings, "tuned": self.settings(values)}
         return {
             "variant": "hnefatafl",
@@ -92,9 +77,10 @@ class RecipeSubject:
             "config": base.config,
             "agent": base.agent,
             "arms": [{"name": name, "settings": settings} for name, settings in arms.items()],
-            "budget": self.nursery.budget.given,
+            "budget": self.budget.given,
             "seeds": CHECK_SEEDS,
             "checkpoints": 1,
+            "anchors": [],
             "matches": {"games": games},
         }
 
@@ -102,17 +88,44 @@ class RecipeSubject:
         return lay_over(self.base.config, self.base.settings, values)
 
 
-def read_ranges(subject: Subject, vary: list[str]) -> dict[str, Span | Choice]:
+def _number(text: str, whole: bool) -> Any:
+    if not math.isfinite(value := float(text)) or (whole and value % 1):
+        raise ValueError
+    return int(value) if whole else value
+
+
+def _read_range(name: str, text: str, usual: Any) -> tuple[Any, list[Any]]:
+    """Optuna's distribution for `LOW..HIGH` or `A,B,C`, and values that show if all are allowed."""
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+    numeric, whole = type(usual) in (int, float), type(usual) is int
+    with suppress(ValueError):
+        if numeric and ".." in text:
+            low, high = (_number(end, whole) for end in text.split(".."))
+            if low < high:
+                span = IntDistribution if whole else FloatDistribution
+                log = 0 < _LOG_RATIO * low <= high
+                return span(low, high, log=log), [low, high, low + whole]
+        else:
+            words = (word.strip() for word in text.split(","))
+            values = list(dict.fromkeys(_number(w, whole) if numeric else w for w in words))
+            if len(values) > 1:
+                return CategoricalDistribution(values), values
+    kind = f"LOW..HIGH or A,B,C, in {'whole ' * whole}numbers" if numeric else "A,B"
+    raise InputError(f"{name}={shorten(text)} should be a range to try: {kind}")
+
+
+def read_ranges(subject: SearchSubject | RecipeSubject, vary: list[str]) -> dict[str, Any]:
     """From texts of the form `NAME`, `NAME=LOW..HIGH` or `NAME=A,B,C`."""
-    ranges: dict[str, Span | Choice] = {}
+    ranges = {}
     for item in vary:
         name, _, text = (part.strip() for part in item.partition("="))
         if (name := name.lower().replace("-", "_")) not in subject.usual:
             raise InputError(f"no {shorten(name)} to vary; {suggestion(name, subject.usual)}")
         if name in ranges:
             raise InputError(f"{name} is varied twice")
-        usual_range = None if text else subject.range_of(name)
-        ranges[name] = usual_range or read_range(name, text, subject.usual[name])
-        for value in () if usual_range else ranges[name].samples():
+        usual = subject.usual[name]
+        ranges[name], samples = _read_range(name, text or subject.ranges.get(name, ""), usual)
+        for value in samples if text else ():
             subject.check({name: value})
     return ranges

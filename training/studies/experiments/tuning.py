@@ -1,43 +1,27 @@
 """`tune`: Optuna proposes constants, matches score them, and fresh games check the choice."""
 
-import dataclasses
 import importlib.util
-import json
 import math
 import os
-import sys
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from statistics import fmean, median_low, mode
 from typing import Any
-
-import numpy as np
 
 from tafl_env import InputError, Rules
 from tafl_env.inputs.settings import validate
-from training.arena.folder import ResultsFolder
-from training.arena.games import Pairing
-from training.arena.match import interruptible
-from training.arena.text import slug
-from training.runs.folder import versions
-from training.runs.train import train
-from training.stats.intervals import elo_estimate, score_interval
+from training.stats.elo import Scores, counted, lead
+from training.studies.driver import Folder, Kind, Progress, open_bench
 from training.studies.experiments.experiment import run_experiment
-from training.studies.experiments.plan import Budget, make_arm
-from training.studies.experiments.ranges import Choice, Span
-from training.studies.experiments.subjects import (
-    RecipeSubject,
-    SearchSubject,
-    Subject,
-    Values,
-    read_ranges,
-)
-from training.studies.experiments.trainees import Nursery
-from training.workers.pool import open_pool
+from training.studies.experiments.subjects import RecipeSubject, SearchSubject, Values, read_ranges
+from training.studies.results import Elo, Report, Result
+from training.studies.text import Table
+from training.studies.trainees import Budget, make_arm
 
-RESULTS_FORMAT = 1
+TUNING = Kind("tuning", "tunings", ("recipe.toml",))
 MAX_TRIALS = 10_000
 MAX_GAMES = 100_000
 USUAL_AGENT = "trained:nodes=2000"
@@ -45,21 +29,32 @@ _BEST_SHARE = 0.25
 _CHECK_MATCHES = 4  # the check of a search is as long as so many trials
 
 
+class Trial(Result):
+    values_: dict[str, Any]
+    score: float
+
+
 @dataclass(frozen=True)
-class TuningResult:
+class TuningResult(Report):
     """docs/experiments.md says what each is."""
 
-    folder: Path
     best: dict[str, Any]
     usual: dict[str, Any]
     elo: float
     interval: tuple[float, float]
     use: str  # a spec, or the path of a recipe
-    trials: list[dict[str, Any]]
+    trials: list[Trial]
 
-    def to_dict(self) -> dict[str, Any]:
-        data = {key: value for key, value in dataclasses.asdict(self).items() if key != "folder"}
-        return {"format": RESULTS_FORMAT, "versions": versions(), **data}
+    def __str__(self) -> str:
+        rows = [(name, str(self.usual[name]), str(value)) for name, value in self.best.items()]
+        table = Table(f"After {len(self.trials)} trials", ("constant", "usual", "tuned"), rows)
+        low, high = self.interval
+        meaning = "a gain" if low > 0 else "a loss" if high < 0 else "no clear gain"
+        option = "--config " if self.use == str(self.folder / "recipe.toml") else ""
+        return (
+            f"{table}\nOn fresh games: {Elo(elo=self.elo, interval=[low, high])} Elo, {meaning}.\n"
+            f"Use:     {option}{shlex.quote(self.use)}\nTrials:  {self.folder / 'results.json'}"
+        )
 
 
 @contextmanager
@@ -75,26 +70,31 @@ def _study(seed: int) -> Iterator[Any]:
         optuna.logging.set_verbosity(verbosity)
 
 
+def _tidy(value: Any, allowed: Any) -> Any:
+    """Four digits are enough of a value from a span."""
+    if isinstance(value, float) and hasattr(allowed, "low"):
+        return min(max(float(f"{value:.4g}"), allowed.low), allowed.high)
+    return value
+
+
 def search(
-    ranges: Mapping[str, Span | Choice],
-    score: Callable[[Values, int], float],
-    trials: int,
-    seed: int,
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    ranges: Mapping[str, Any], score: Callable[[Values, int], float], trials: int, seed: int
+) -> tuple[dict[str, Any], list[Trial]]:
     """The chosen values and all the trials. `score(values, number)` is noisy, and higher is better.
 
     The single best trial is mostly luck, so each value is the middle one of the best few trials.
     The same scores bring the same proposals, which is how a tuning resumes.
     """
-    tried: list[dict[str, Any]] = []
+    tried: list[Trial] = []
     with _study(seed) as study:
         for number in range(trials):
-            trial = study.ask()
-            values = {name: allowed.suggest(trial, name) for name, allowed in ranges.items()}
-            tried.append({"values": values, "score": score(values, number)})
-            study.tell(trial, tried[-1]["score"])
-    top = sorted(tried, key=lambda trial: -trial["score"])[: math.ceil(_BEST_SHARE * trials)]
-    return {name: ranges[name].middle([t["values"][name] for t in top]) for name in ranges}, tried
+            trial = study.ask(dict(ranges))
+            values = {name: _tidy(trial.params[name], ranges[name]) for name in ranges}
+            tried.append(Trial(values_=values, score=score(values, number)))
+            study.tell(trial, tried[-1].score)
+    top = sorted(tried, key=lambda trial: -trial.score)[: math.ceil(_BEST_SHARE * trials)]
+    middle = {name: mode if hasattr(ranges[name], "choices") else median_low for name in ranges}
+    return {name: middle[name]([trial.values_[name] for trial in top]) for name in ranges}, tried
 
 
 def _check_options(trials: int, games: int, config: object, others: Sequence[object]) -> None:
@@ -120,10 +120,10 @@ def tune(
     trials: int = 40,
     games: int = 100,
     seed: int = 0,
-    out: str | os.PathLike[str] | None = None,
+    out: Folder = None,
     workers: int | None = None,
     ray_address: str | None = None,
-    progress: bool = False,
+    progress: Progress = False,
 ) -> TuningResult:
     """Tune the constants of `agent`'s search or, given a `config`, the settings of that recipe.
 
@@ -133,54 +133,43 @@ def tune(
     rules, vary = Rules.load(rules), [vary] if isinstance(vary, str) else list(vary)
     _check_options(trials, games, config, (settings, positions, minutes))
     name = f"{rules.name}-{Path(config).stem if config else agent or USUAL_AGENT}"
-    path = Path(os.path.expanduser(out or Path("tunings", slug(name))))
-    pooled: dict[str, Any] = {"workers": workers, "ray_address": ray_address}
-    subject: Subject
+    subject: SearchSubject | RecipeSubject
     if config:
         if not vary or (positions is None) == (minutes is None):
             raise InputError("tuning a recipe needs settings to vary, and positions or minutes")
         budget = validate(Budget, {"positions": positions, "minutes": minutes})
-        nursery = Nursery(rules, path / "runs", budget, 1, partial(train, **pooled))
-        subject = RecipeSubject(
-            nursery, make_arm("usual", str(config), [settings or {}], agent or "")
-        )
+        usual_arm = make_arm("usual", str(config), [settings or {}], agent or "")
+        subject = RecipeSubject(rules, budget, usual_arm)
     else:
         subject = SearchSubject(rules, agent or USUAL_AGENT)
     if not (ranges := read_ranges(subject, vary or list(subject.usual))):
         raise InputError("the agent fixes every constant, so there is nothing to tune")
 
-    with (
-        ResultsFolder(path, "tuning", ("results.json", "recipe.toml")) as folder,
-        interruptible(lambda: None) as interrupts,
-        open_pool(**pooled) as pool,
-    ):
+    with open_bench(TUNING, TUNING.folder(out, name), workers, ray_address, progress) as bench:
+        bench.planned = (trials + _CHECK_MATCHES) * games
+        baseline, files = subject.player(bench, {}, seed), {}
 
-        def play(values: Values, number: int, count: int = games) -> list[float]:
+        def play(values: Values, number: int, count: int) -> Scores:
             own_seed = seed + 1 + number  # its own openings, and its own run
-            pairing = Pairing(rules, subject.player(values, own_seed), baseline, own_seed)
-            return folder.match(pool, pairing, count, balanced=True)
+            player = subject.player(bench, values, own_seed)
+            return bench.match(rules, player, baseline, own_seed, count, balanced=True)
 
         def score(values: Values, number: int) -> float:
-            found = float(np.mean(play(values, number)))
-            if progress:
-                shown = ", ".join(f"{key}={value}" for key, value in values.items())
-                print(f"Trial {number + 1} of {trials}: {found:.2f} with {shown}", file=sys.stderr)
+            found = fmean(score for _, score in counted(play(values, number, games)))
+            shown = ", ".join(f"{key}={value}" for key, value in values.items())
+            bench.say(f"Trial {number + 1} of {trials}: {found:.2f} with {shown}")
             return found
 
-        files = {}
-        with interrupts.allowed():
-            baseline = subject.player({}, seed)
-            best, tried = search(ranges, score, trials, seed)
-            if isinstance(subject, RecipeSubject):
-                files["recipe.toml"], use = subject.as_toml(best), str(path / "recipe.toml")
-                plan = subject.comparison(best, games) | {"seed": seed + 1 + trials}
-                gain = run_experiment(plan, out=path / "check", **pooled).arms[1]["gain"]
-            else:
-                scores = play(best, trials, _CHECK_MATCHES * games)
-                interval = score_interval((n // 2, score) for n, score in enumerate(scores))
-                gain = elo_estimate(float(np.mean(scores)), interval, len(scores)).to_dict("elo")
-                use = subject.player(best, seed).text
-        usual = {name: subject.usual[name] for name in ranges}
-        result = TuningResult(path, best, usual, gain["elo"], tuple(gain["interval"]), use, tried)
-        folder.publish(files | {"results.json": json.dumps(result.to_dict(), indent=1) + "\n"})
+        best, tried = search(ranges, score, trials, seed)
+        if isinstance(subject, RecipeSubject):
+            files["recipe.toml"], use = subject.as_toml(best), str(bench.path / "recipe.toml")
+            plan = subject.comparison(best, games) | {"seed": seed + 1 + trials}
+            gain = run_experiment(plan, out=bench.path / "check", **bench.workers).arms[1].gain
+            assert gain
+        else:
+            gain = Elo.of(lead(play(best, trials, _CHECK_MATCHES * games)))
+            use = subject.player(bench, best, seed).text
+        usual, (low, high) = {name: subject.usual[name] for name in ranges}, gain.interval
+        result = TuningResult(bench.path, best, usual, gain.elo, (low, high), use, tried)
+        bench.publish(result, files)
     return result

@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, median
-from typing import Any
 
 from tafl_env import Game, Piece, Reason, Rules, Side, Square
 from tafl_env.rules.symmetry import transform_square
-from training.arena.folder import Row
-from training.studies.balance.why.points import WINNERS, Point, counted, record_of, typical
+from training.studies.balance.why.points import Point, typical
+from training.studies.driver import Row
+from training.studies.games import WINNERS, record_of
+from training.studies.text import counted
 
 _WAYS = {
     Reason.KING_ESCAPED: "by the king's escape",
@@ -19,7 +20,6 @@ _WAYS = {
     Reason.ENCIRCLEMENT: "by closing a ring around the defenders",
     Reason.REPETITION: "by the rule on repetition",
     Reason.NO_LEGAL_MOVE: "by leaving the other side no move",
-    Reason.FORFEIT: "by forfeit",
 }
 _CYCLE = 4  # plies: the shortest repetition
 _ESCAPE, _HUNT, _IDLE = (
@@ -42,6 +42,10 @@ def _replayed(rules: Rules, rows: Sequence[Row]) -> Iterator[tuple[Row, Game]]:
     return ((row, record_of(rules, row, "").to_game()) for row in rows if "moves" in row)
 
 
+def _images(rules: Rules, square: Square) -> set[Square]:
+    return {transform_square(square, symmetry, rules.size) for symmetry in rules.symmetries}
+
+
 def wins(rules: Rules, rows: Sequence[Row], agent: str) -> Iterator[Point]:
     for score in (1.0, 0.0):
         side, groups = WINNERS[score], _grouped(rows, score)
@@ -52,11 +56,13 @@ def wins(rules: Rules, rows: Sequence[Row], agent: str) -> Iterator[Point]:
             if not place:
                 count = f"The {side} win {len(own)} of the {counted(len(rows), 'game')}"
             plies = median(row["plies"] for row in own)
-            text = f"{count} {_WAYS[reason]}, typically after {plies:.0f} plies."
+            text = f"{count} {_WAYS[reason]}, typically after {plies:.0f} moves."
             yield Point("wins", text, typical(rules, own, agent))
 
 
-def king(rules: Rules, rows: Sequence[Row], agent: str) -> tuple[dict[str, Any], list[Point]]:
+def king(
+    rules: Rules, rows: Sequence[Row], agent: str
+) -> tuple[dict[str, dict[str, int]], list[Point]]:
     """How often he escapes and falls on each square, and the commonest in words."""
     maps, points = {}, []
     for verb, reason in (("escapes", Reason.KING_ESCAPED), ("falls", Reason.KING_CAPTURED)):
@@ -70,17 +76,14 @@ def king(rules: Rules, rows: Sequence[Row], agent: str) -> tuple[dict[str, Any],
             square = ran if reason is Reason.KING_ESCAPED else game.king
             assert square
             squares[str(square)] += 1
-            alike[min(transform_square(square, s, rules.size) for s in rules.symmetries)].append(
-                row
-            )
+            alike[min(_images(rules, square))].append(row)
         maps[verb] = dict(squares.most_common())
         if alike:
             square, own = max(alike.items(), key=lambda item: len(item[1]))
-            images = {transform_square(square, s, rules.size) for s in rules.symmetries}
             runs = verb == "escapes" and rules.goal == "corner"
             text = (
                 f"The king most often {'runs to a corner from' if runs else f'{verb} on'} {square}"
-                f"{' or one of its mirror images' if len(images) > 1 else ''}:"
+                f"{' or one of its mirror images' if len(_images(rules, square)) > 1 else ''}:"
                 f" {len(own)} of {counted(squares.total(), 'time')}."
             )
             points.append(Point("king", text, typical(rules, own, agent)))
@@ -119,18 +122,13 @@ def draws(rules: Rules, rows: Sequence[Row], agent: str) -> Iterator[Point]:
     for reason, own in groups:
         causes: dict[str, list[Row]] = defaultdict(list)
         if reason is Reason.REPETITION:
-            known = {row["game"]: _cycle(game) for row, game in _replayed(rules, own)}
+            known = {row["game"]: f": {_cycle(game)}" for row, game in _replayed(rules, own)}
             for row in own:
-                cause = known.get(row["game"])
-                causes[f"drawn by repetition: {cause}." if cause else "drawn by repetition."] += [
-                    row
-                ]
+                causes[f"drawn by repetition{known.get(row['game'], '')}."].append(row)
         elif reason is Reason.QUIET_LIMIT:
-            causes[f"drawn by {rules.quiet_limit} plies without a capture.{_left(rules, own)}"] = (
-                own
-            )
+            causes[f"drawn by {rules.quiet_limit} moves with no capture.{_left(rules, own)}"] = own
         elif reason is Reason.PLY_LIMIT:
-            causes[f"cut off by the study's limit on plies.{_left(rules, own)}"] = own
+            causes[f"cut off as too long.{_left(rules, own)}"] = own
         else:
             causes["drawn because a side has no move."] = own
         for cause, some in sorted(causes.items(), key=lambda item: -len(item[1])):

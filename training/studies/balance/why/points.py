@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tafl_env import GameRecord, Move, Outcome, Reason, Rules, Side
-from training.arena.folder import Row
-
-WINNERS = {1.0: Side.DEFENDERS, 0.0: Side.ATTACKERS, 0.5: None}  # by a row's score
+from tafl_env import GameRecord, Rules
+from training.studies.driver import Row
+from training.studies.games import record_of
 
 
 @dataclass(frozen=True)
@@ -14,16 +13,6 @@ class Point:
     topic: str  # "wins", "king", "opening", "thought" or "draws"
     text: str
     game: GameRecord | None = None
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def record_of(rules: Rules, row: Row, attackers: str, defenders: str = "") -> GameRecord:
-    tags = {"event": "tafl balance", "attackers": attackers, "defenders": defenders or attackers}
-    result = Outcome(WINNERS[row["score"]], Reason(row["reason"]))
-    return GameRecord(rules, moves=list(map(Move.parse, row["moves"])), tags=tags, result=result)
 
 
 def typical(rules: Rules, rows: Sequence[Row], *players: str) -> GameRecord | None:

@@ -2,45 +2,47 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from tafl_env import Rules
-from training.arena.folder import Row
-from training.stats.intervals import ELO_PER_LOGIT, expected_score
+from training.stats.elo import ELO_PER_LOGIT, expected_score
 from training.stats.logistic import fit_logistic
-from training.studies.balance.games import FIELD
 from training.studies.balance.why.points import Point, typical
+from training.studies.driver import Row
+from training.studies.games import FIELD
+from training.studies.results import Elo, Result
 
 _GAINS = {"either": (0, -0.5, 0.5), "attackers": (0, -1, 0), "defenders": (0, 0, 1)}
 
 
-def _shown(gain: dict[str, Any]) -> str:
-    return "{:.0f} Elo ({:.0f} to {:.0f})".format(gain["elo"], *gain["interval"])
+class Thought(Result):
+    """What twice the nodes are worth."""
+
+    games: int
+    either: Elo
+    attackers: Elo
+    defenders: Elo
 
 
-def thought(rules: Rules, rows: Sequence[Row]) -> tuple[dict[str, Any], Point]:
+def thought(rules: Rules, rows: Sequence[Row]) -> tuple[Thought, Point]:
     """`rows` are the field's games. A logistic fit gives each side's gain from twice the nodes."""
     doublings = np.log2([row["nodes"] for row in rows])
     scores = np.array([row["score"] for row in rows])
     design = np.column_stack([np.ones(len(rows)), doublings - np.log2(FIELD).mean()])
     fit = fit_logistic(design, scores, np.arange(len(rows)))
-    gains = {
-        side: fit.estimate(ELO_PER_LOGIT * np.array(weights)).to_dict("elo")
-        for side, weights in _GAINS.items()
-    }
-    span = f"for the classic search from {FIELD[0]} to {FIELD[-1]:,} nodes a move"
-    if gains["either"]["interval"][0] > 0:
+    gains = {side: Elo.of(fit.estimate(ELO_PER_LOGIT * np.array(w))) for side, w in _GAINS.items()}
+    found = Thought(games=len(rows), **gains)
+    span = f"for a program that looks at {FIELD[0]} to {FIELD[-1]:,} positions a move"
+    if found.either.interval[0] > 0:
         text = (
-            f"Each doubling of thought, {span}, is worth {_shown(gains['either'])}: it would turn"
-            f" an even game into a score of {expected_score(gains['either']['elo']):.0%}."
-            f" The attackers gain {_shown(gains['attackers'])}, and the defenders"
-            f" {_shown(gains['defenders'])}."
+            f"Thinking twice as long would turn an even game into a score of"
+            f" {expected_score(found.either.elo):.0%}, {span}. In rating points, the attackers"
+            f" gain {found.attackers}, and the defenders {found.defenders}."
         )
     else:
-        text = f"These games show no clear gain from a doubling of thought, {span}:"
-        text += f" {_shown(gains['either'])}."
+        text = f"These games show no clear gain from thinking twice as long, {span}:"
+        text += f" {found.either} rating points."
     # The best witness is a win by the side that usually loses, with far more thought.
     underdog = int(fmean(scores) < 0.5)  # as an index of `nodes`, and as the score of its win
     ahead = [r for r in rows if r["score"] == underdog and "moves" in r]
@@ -50,4 +52,4 @@ def thought(rules: Rules, rows: Sequence[Row]) -> tuple[dict[str, Any], Point]:
         nodes = max((r["nodes"] for r in ahead), key=lambda n: n[underdog] / n[1 - underdog])
         widest = [r for r in ahead if r["nodes"] == nodes]
         game = typical(rules, widest, *(f"alphabeta:nodes={count}" for count in nodes))
-    return {"games": len(rows), **gains}, Point("thought", text, game)
+    return found, Point("thought", text, game)

@@ -1,1 +1,0 @@
-"""A study as words, tables and a page."""
