@@ -14,7 +14,7 @@ from agents.networks.family import Style, Trained, check_board
 from tafl_env import InputError, Rules
 from tafl_env.inputs.settings import validate
 
-MODEL_FORMAT = 3
+MODEL_FORMAT = 4
 BEST_MODEL = "best.safetensors"
 
 

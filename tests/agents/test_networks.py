@@ -92,23 +92,25 @@ def test_batches_use_only_the_symmetries_that_a_variant_has():
     assert set(turns[:200]) == set(range(8)) and set(turns[200:]) == {0, 1}
 
 
-def general_network(variants):
+def general_network(variants, **flags):
     """With random weights, those that read the rules too."""
     torch.manual_seed(0)
-    network = family_of("general").module(variants, {"width": 64})
+    network = family_of("general").module(variants, {"width": 64} | flags)
     for name, tensor in network.tensors.items():
         if name.startswith(("switch_", "mark_", "trait_")):
             torch.nn.init.normal_(tensor, std=0.05)
     return network
 
 
+@pytest.mark.parametrize("flags", [{}, {"folded": 1, "deep": 1}])
 @pytest.mark.parametrize("seed", range(8))
-def test_a_general_network_plays_a_variant_as_it_learned_it(seed):
+def test_a_general_network_plays_a_variant_as_it_learned_it(seed, flags):
     rules = random_rules(seed)
-    network = general_network([rules])
+    network = general_network([rules], **flags)
     general = dataclasses.replace(
         made_up_model(Rules.load("brandubh")),
         family="general",
+        architecture={"width": 64} | flags,
         size=rules.size,
         weights=network.export_weights(),
     )
@@ -118,7 +120,7 @@ def test_a_general_network_plays_a_variant_as_it_learned_it(seed):
     for game in random_game(seed, plies=6):
         if not game.outcome:
             with torch.no_grad():
-                value, logits = network(batch_of(game, "general"))
+                value, logits = network(batch_of(game, "general", **flags))
             assert compiled_answer(running, game)[0] == pytest.approx(value.item(), abs=0.03)
             np.testing.assert_allclose(compiled_answer(running, game)[1], logits, atol=0.03)
 

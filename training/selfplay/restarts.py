@@ -7,16 +7,17 @@ from typing import Protocol
 
 import numpy as np
 
-from tafl_env import Game, InputError, Move, Outcome, Reason, Rules, engine
+from tafl_env import Game, InputError, Outcome, Reason, Rules, engine
 from tafl_env.core import encode_move
 from tafl_env.kernels.movegen import is_legal
 from tafl_env.kernels.play import play_move, unmake_move
 from tafl_env.kernels.state import Position
-from tafl_env.records import check_records
+from tafl_env.records import GameRecord, check_records
 from training.selfplay.settings import SelfPlaySettings
 
 _USES = 3  # of one of the run's own games
 _KEPT = 300  # restarts in store, for each way to end
+_ENOUGH = 200  # of a file's games; an ending with fewer gets less than an equal share
 _MEAN_PLIES_BACK = 25  # from the end of a game
 _LEAST_PLIES_BACK = 4
 _UNTELLING = (Reason.PLY_LIMIT, Reason.QUIET_LIMIT)
@@ -55,16 +56,19 @@ class Finished(Protocol):
     def first_ply(self) -> int: ...
 
 
-def _read_starts(path: str, rules: Rules) -> list[tuple[str, Sequence[Move]]]:
-    records = [reading.record for reading in check_records(path, rules) if reading.record]
-    games = [
-        (record.position or rules.layout, record.moves)
-        for record in records
-        if record.moves and record.rules.size == rules.size and record.turn in (None, rules.first)
-    ]
-    if not games:
+def _read_starts(path: str, rules: Rules) -> list[list[GameRecord]]:
+    """A file's games, by the way that they end."""
+    by_ending = defaultdict(list)
+    for record in (reading.record for reading in check_records(path, rules)):
+        if (
+            record
+            and record.moves
+            and (record.rules.size, record.turn) == (rules.size, rules.first)
+        ):
+            by_ending[record.result and record.result.reason].append(record)
+    if not by_ending:
         raise InputError(f"selfplay.starts: {path} holds no legal game of {rules.name}")
-    return games
+    return list(by_ending.values())
 
 
 class Restarts:
@@ -90,8 +94,9 @@ class Restarts:
             game = stores[random.integers(len(stores))].popleft()
             return Line(game.start, game.moves[:-back].tolist())
         if 1 - chance < settings.starts_share and self._given and not variant:
-            start, moves = self._given[random.integers(len(self._given))]
-            # People resign before the end, so any of their positions will do, the late ones most.
-            plies = max(random.integers(1, len(moves) + 1, 2))
-            return Line(start, [encode_move(move) for move in moves[:plies]])
+            shares = np.array([min(len(games), _ENOUGH) for games in self._given])
+            games = self._given[random.choice(len(shares), p=shares / shares.sum())]
+            record = games[random.integers(len(games))]
+            moves = record.moves[: max(len(record.moves) - back, 1)]
+            return Line(str(record.position), [encode_move(move) for move in moves])
         return None

@@ -4,14 +4,13 @@ The rules stay the same all through a game, so what they add is worked out once.
 plain sparse network for the variant, which plays as fast as one that was trained for it.
 """
 
-import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.networks.family import Architecture, Arrays, Encoder, NetworkSettings, Trained
+from agents.networks.family import Architecture, Arrays, Encoder, Trained
 from agents.networks.sparse.compiled import sparse_shapes, square_rows
 from agents.networks.sparse.family import SparseFamily, usual_counts
 from agents.networks.sparse.kernels.batches import sum_marks
@@ -19,6 +18,7 @@ from agents.networks.sparse.kernels.features import END_BASE, PIECE_BASE, SUMMAR
 from agents.networks.sparse.rule_inputs import MARKS, SWITCHES, square_marks, switch_inputs
 from tafl_env import Rules
 from tafl_env.kernels.state import LINES
+from tafl_env.rules.symmetry import transform_grid
 
 if TYPE_CHECKING:
     from agents.networks.base import PolicyValueNetwork
@@ -51,13 +51,19 @@ def _resized(weights: Arrays, old: int, new: int) -> Arrays:
     return weights | {"rows": rows, "square_keys": by_square(weights["square_keys"])}
 
 
+def _marks(rules: Rules, architecture: Architecture) -> NDArray[np.float32]:
+    """A folded network cannot tell a square from its images, so they share their marks."""
+    marks = square_marks(rules)
+    if "folded" not in architecture:
+        return marks
+    cells = np.arange(rules.size**2).reshape(rules.size, rules.size)
+    images = [marks[transform_grid(cells, symmetry).ravel()] for symmetry in range(8)]
+    return np.mean(images, axis=0, dtype=np.float64).astype(np.float32)
+
+
 class GeneralFamily(SparseFamily):
     name = "general"
     specialises_to = SparseFamily.name
-
-    def architecture(self, settings: NetworkSettings) -> Architecture:
-        """It is never folded, since a variant need not be symmetric."""
-        return super().architecture(dataclasses.replace(settings, folded=False))
 
     def shapes(self, size: int, width: int, deep: bool) -> dict[str, tuple[int, ...]]:
         return sparse_shapes(size, width, deep) | rule_shapes(width)
@@ -74,7 +80,7 @@ class GeneralFamily(SparseFamily):
     ) -> Encoder:
         """Its batches also hold `marks`: those of each kind of piece's squares, added up."""
         encode_plain = super().encoder(variants, architecture, positions, policies)
-        marks = np.array([square_marks(rules) for rules in variants])
+        marks = np.array([_marks(rules, architecture) for rules in variants])
         sums = np.zeros((positions, 3, MARKS), np.float32)
 
         def encode(samples: NDArray[Any], symmetries: NDArray[np.int64]) -> Arrays:
@@ -92,7 +98,7 @@ class GeneralFamily(SparseFamily):
             amounts = weights.pop(f"switch_{name}").astype(np.float64)
             weights[name] = weights[name] + np.einsum("s,s...", switches, amounts)
         mark_rows = weights.pop("mark_rows").astype(np.float64)
-        by_square = np.einsum("cpm,pmu->cpu", square_marks(rules), mark_rows)
+        by_square = np.einsum("cpm,pmu->cpu", _marks(rules, model.architecture), mark_rows)
         weights["rows"][square_rows(rules.size)] += by_square.reshape(-1, by_square.shape[-1])
         return {name: tensor.astype(np.float16) for name, tensor in weights.items()}
 
