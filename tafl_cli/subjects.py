@@ -26,6 +26,21 @@ def count_threads(workers: int | None) -> int:
     return workers or int(loky.cpu_count())
 
 
+def files_in(paths: list[Path]) -> list[Path]:
+    """Each file once, with the files of folders, and the parts in which a long one goes on."""
+    from tafl_env import InputError
+    from tafl_env.records import parts_of
+
+    files: dict[Path, Path] = {}
+    for path in paths:
+        inside = sorted(filter(Path.is_file, path.glob("[!.]*"))) if path.is_dir() else None
+        if inside == []:
+            raise InputError(f"{path} is empty")
+        for file in inside or parts_of(path) or [path]:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
 def legal_games(
     file: Path, rules: "Rules", override: bool, only: list[int] | None = None
 ) -> dict[int, "GameRecord"]:

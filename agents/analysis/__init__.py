@@ -1,6 +1,7 @@
-"""The engine explains: best lines, reviews of games, proofs and puzzles. See docs/analysis.md."""
+"""The engine explains: best lines, reviews, proofs, puzzles, openings. See docs/analysis.md."""
 
 from agents.analysis.analyst import Analyst, review_games
+from agents.analysis.openings.explorer import Exploration, Explorer
 from agents.analysis.puzzles import Puzzle, find_puzzles
 from agents.analysis.results import Line, MoveReview, annotate
 from agents.prover.solver import Proof, Solver
@@ -10,6 +11,8 @@ from tafl_env.records.remarks import MARK_NAMES
 __all__ = [
     "MARK_NAMES",
     "Analyst",
+    "Exploration",
+    "Explorer",
     "Line",
     "MoveReview",
     "Proof",

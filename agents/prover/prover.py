@@ -59,8 +59,11 @@ class Answer:
 
 
 @lru_cache(maxsize=8)
-def _piece_keys(rules: Rules) -> Any:
-    """`[piece, square, lane]`. The lanes of a symmetry that the rules lack hold another's keys."""
+def piece_keys(rules: Rules) -> Any:
+    """`[piece, square, lane]`. The lanes of a symmetry that the rules lack hold another's keys.
+
+    The explorer's shipped counts are filed under these, so a change must make them again.
+    """
     keys = np.random.PCG64(0).random_raw((4, SQUARES, 2)).view(np.int64)
     lanes, symmetries = np.zeros((4, SQUARES, LANES), np.int64), symmetries_of(rules)
     for lane, place in product(range(SYMMETRIES), product(range(rules.size), repeat=2)):
@@ -86,7 +89,7 @@ class Prover:
         self._unruled = copy_record(self._ruled)
         self._unruled["repetition_count"] = 0
         self._proving = new_record(PROVING)
-        self._proving["piece_keys"] = _piece_keys(rules)
+        self._proving["piece_keys"] = piece_keys(rules)
         configure_classic(self._proving["classic"], rules)
         size = (megabytes << 20) // (BUCKET * PROOF_ENTRY.itemsize) * BUCKET * PROOF_ENTRY.itemsize
         try:

@@ -7,12 +7,9 @@ from typing import Annotated
 import typer
 
 from tafl_cli.options import Changes, Json, Variant, load_rules, report
+from tafl_cli.subjects import files_in
 
 MAX_SHOWN = 20  # problems on standard error
-
-
-def _files_in(path: Path) -> list[Path]:
-    return sorted(filter(Path.is_file, path.glob("[!.]*"))) if path.is_dir() else [path]
 
 
 def replay(
@@ -40,7 +37,7 @@ def replay(
     from tafl_env.records.summary import Summary
 
     summary, shown = Summary(load_rules(variant, changes)), 0
-    given, files = files[0], [file for path in files for file in _files_in(path)]
+    given, files = files[0], files_in(files)
     for file in files:
         for reading in check_records(file, summary.rules, override or bool(changes)):
             for problem in summary.add(reading, f"{file}, " if len(files) > 1 else ""):
