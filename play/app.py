@@ -10,16 +10,19 @@ import pygame
 from play import startup
 from play.request import Request
 from play.screens.boards.editor import Editor
+from play.screens.boards.lesson import LessonScreen
 from play.screens.boards.puzzles import Searching
 from play.screens.boards.review import Review
 from play.screens.boards.table import Table
 from play.screens.loading import Loading
 from play.screens.menus import records
+from play.screens.menus.dialogs import Dialog
 from play.screens.menus.help import Help
+from play.screens.menus.history import show_history
 from play.screens.title import Title
 from play.shell import Shell
 from play.state.library.setup import Setup
-from play.state.session import Session
+from play.state.session import Saved, Session
 from play.state.store import Store, data_folder
 from play.state.tasks import in_background
 from play.ui.controls import Action
@@ -58,13 +61,46 @@ class App(Shell):
         else:
             self.push(Loading(self, action))
 
+    def is_seated(self, path: Path) -> bool:
+        return any(session.saved and session.saved.path == path for session in self._seated())
+
+    def as_practice(self, then: Action, name: str = "") -> None:
+        seated = self._seated()
+        if name and all(session.name != name for session in seated):
+            seated += self.store.left_games(name)
+        at_stake = [session for session in seated if session.at_stake]
+
+        def agree() -> None:
+            for session in at_stake:
+                session.scored = False
+                self.store.keep(session)
+            then()
+
+        if at_stake:
+            text = "A game with help from the engine, or with a move taken back, is not scored."
+            answers = {"Cancel": None, "Go on as practice": agree}
+            self.push(Dialog(self, "Make this game practice?", text, answers))
+        else:
+            then()
+
     def play(self, session: Session, way_back: str = "") -> None:
         if not way_back:
             self.home()
-        self.push(Table(self, session, way_back))
+        self.as_practice(lambda: self.push(Table(self, session, way_back)))
 
-    def review(self, record: GameRecord, ply: int | None = None) -> None:
-        self.push(Review(self, record, ply))
+    def review(
+        self, record: GameRecord, ply: int | None = None, notes: Saved | None = None
+    ) -> None:
+        name = record.tags.get("id", "")
+        self.as_practice(lambda: self.push(Review(self, record, ply, notes)), name)
+
+    def choose_variant(self, source: str, rules: Rules) -> None:
+        self.settings.choose_variant(source)
+        self.store.save_settings()
+        self.screens[0].rules = rules
+
+    def learn(self, rules: Rules, number: int) -> None:
+        self.push(LessonScreen(self, rules, number))
 
     def set_up(self, setup: Setup) -> None:
         (self.swap if isinstance(self.screen, Editor) else self.push)(Editor(self, setup))
@@ -76,7 +112,7 @@ class App(Shell):
         keys = super().shortcuts()
         if (rules := self._rules()) and not isinstance(self.screen, Help):
             keys |= dict.fromkeys(("h", "f1"), lambda: self.push(Help(self, rules)))
-            keys["ctrl+o"] = partial(self.when_ready, partial(records.show_history, self, rules))
+            keys["ctrl+o"] = partial(self.when_ready, partial(show_history, self, rules))
             keys["ctrl+v"] = partial(self.when_ready, partial(records.paste, self, rules))
         return keys
 
@@ -89,6 +125,9 @@ class App(Shell):
             title.open_variant(path)
         else:
             self.when_ready(partial(records.open_file, self, rules, path))
+
+    def _seated(self) -> list[Session]:
+        return [screen.session for screen in self.screens if isinstance(screen, Table)]
 
     def _rules(self) -> Rules | None:
         """The rules at hand, unless a question or a wait has to be dealt with first."""

@@ -23,6 +23,7 @@ _REPEATING = (
     pygame.K_PAGEUP,
     pygame.K_PAGEDOWN,
     pygame.K_BACKSPACE,
+    pygame.K_DELETE,
     pygame.K_COMMA,
     pygame.K_PERIOD,
 )
@@ -49,6 +50,7 @@ class Shell:
         self._notice_ends = 0.0
         self._pressed: str | None = None
         self._held: set[int] = set()
+        self._spent = False  # whether the last key opened a screen, in which it must not type
         self._stale = True
         self._full_screen = False
 
@@ -104,6 +106,8 @@ class Shell:
             self._handle(event)
         if not self.running:
             return
+        for covered in self.screens[:-1]:
+            self._stale |= covered.update_covered()
         if self.screen.update():
             self._stale = True
         if self.notice and self.now > self._notice_ends:
@@ -175,6 +179,8 @@ class Shell:
             self.dropped(Path(event.file))
         elif event.type == pygame.KEYUP:
             self._held.discard(event.key)
+        elif event.type == pygame.TEXTINPUT and self._spent:
+            pass
         elif event.type == pygame.KEYDOWN and event.key in self._held:
             pass  # only the keys that step through something repeat
         elif event.type == pygame.MOUSEMOTION:
@@ -185,7 +191,9 @@ class Shell:
             if event.type in _POINTER:
                 self._point(event)
             elif event.type == pygame.KEYDOWN:
+                screen = self.screen
                 self._key(event)
+                self._spent = self.screen is not screen
             else:
                 self.screen.handle(event)
             self._stale = True
@@ -200,7 +208,7 @@ class Shell:
             self._stale |= self.screen.handle(event) or key != hovered or self.keyboard
             self.keyboard = False
             return
-        self.keyboard = False
+        self.keyboard = self._spent = False
         if event.type == pygame.MOUSEBUTTONDOWN and self.screen.has_board:
             self.screen.focus = None
         if self.screen.handle(event) or event.button != pygame.BUTTON_LEFT:

@@ -9,7 +9,7 @@ import agents
 from agents.analysis import Solver
 from play.request import Request
 from play.state.library.catalogue import built_in
-from play.state.players import CLASSIC, FRIEND, LEVELS, WATCH
+from play.state.players import CLASSIC, FRIEND, LEVELS, RATINGS, WATCH
 from play.state.position import make_step, position_of, risks
 from play.state.store import Settings, Store
 from tafl_env import Game, InputError, Rules, Side, variant_names
@@ -84,12 +84,13 @@ def warm_up() -> None:
 
 @cache
 def warm_up_searches() -> None:
-    """Compile the search, which the first game needs, and then the prover, for its review."""
+    """Compile the opponents, the gentlest first, and then the prover, for a game's review."""
     game = Game(built_in("brandubh"))
-    agent = agents.load_agent("easy", game.rules)
-    agent.choose(game)
-    agent.analyse(game, 1)
-    agent.close()
+    for spec in (RATINGS[0], "easy", "trained:nodes=100"):
+        agent = agents.load_agent(spec, game.rules)
+        agent.choose(game)
+        agent.analyse(game, 1)
+        agent.close()
     Solver(game.rules, 1).solve(game, nodes=100)
 
 

@@ -72,7 +72,7 @@ def _review_frames(app: App, record: GameRecord) -> list[float]:
         app.push(review)
         review.toggle_analysis()
         while app.running and sum(times) < SECONDS and not (times and review.report.done):
-            review.go_to((review.explorer.ply + 1) % len(record.moves))
+            review.go_to((review.notebook.ply + 1) % len(record.moves))
             times += _frames(app, _STEP_SECONDS)
         app.pop()
     return times

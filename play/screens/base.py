@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from pathlib import Path
 from typing import Protocol
 
 import pygame
 
 from play.state.library.setup import Setup
-from play.state.session import Session
+from play.state.session import Saved, Session
 from play.state.store import Settings, Store
 from play.ui.controls import Action, Page
 from play.ui.sound import Effect
@@ -41,14 +42,30 @@ class Host(Protocol):
 
     def when_ready(self, action: Action) -> None: ...
 
+    def is_seated(self, path: Path) -> bool:
+        """Whether the game in that file is being played in this window."""
+
+    def as_practice(self, then: Action, name: str = "") -> None:
+        """Do what no player of a scored game may. It asks first if that makes a game practice:
+        the one on the table, or the unfinished one with the id `name`."""
+
     def play(self, session: Session, way_back: str = "") -> None:
         """Sit down to a game. With a `way_back`, the screen of that name stays beneath it."""
 
-    def review(self, record: GameRecord, ply: int | None = None) -> None: ...
+    def review(
+        self, record: GameRecord, ply: int | None = None, notes: Saved | None = None
+    ) -> None:
+        """`notes` is the file of an analysis that is taken up again."""
 
     def set_up(self, setup: Setup) -> None: ...
 
     def puzzles(self, rules: Rules) -> None: ...
+
+    def choose_variant(self, source: str, rules: Rules) -> None:
+        """Make this the board of the title screen."""
+
+    def learn(self, rules: Rules, number: int) -> None:
+        """Open one of the variant's lessons."""
 
 
 class Screen(ABC):
@@ -70,6 +87,10 @@ class Screen(ABC):
 
     def update(self) -> bool:
         """Called every frame while the screen is on top. True asks for it to be drawn again."""
+        return False
+
+    def update_covered(self) -> bool:
+        """The same, while another screen is on top."""
         return False
 
     def shortcuts(self) -> dict[str, Callable[[], object]]:

@@ -6,8 +6,8 @@ from pygame import FRect
 
 from play.screens.base import Host, Screen
 from play.ui import theme
+from play.ui.basics import draw_basics
 from play.ui.controls import Action, Page
-from play.ui.lessons import draw_basics
 from tafl_env import Piece
 
 _TICKS = 10  # pictures a second, to leave the compiler its time

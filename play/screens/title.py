@@ -6,14 +6,16 @@ from pathlib import Path
 from pygame import FRect
 
 from play.screens.base import Host, Screen
-from play.screens.menus import choices, records, seating
+from play.screens.menus import choices, seating
 from play.screens.menus.dialogs import Waiting
 from play.screens.menus.help import Help
+from play.screens.menus.history import show_history
+from play.screens.menus.prompt import Prompt
 from play.state import players, wording
-from play.state.clock import TIME_CONTROLS, Clock
+from play.state.clock import TIME_CONTROLS, read_control
 from play.state.library import catalogue
 from play.state.library.setup import Setup
-from play.state.players import FRIEND, LEVELS, WATCH, agent_name
+from play.state.players import FRIEND, WATCH, agent_name
 from play.state.session import Session
 from play.ui import panels, theme
 from play.ui.board_view import draw_board
@@ -23,7 +25,8 @@ from play.ui.theme import SIDE, row
 from tafl_env import Game, Rules, Side, variant_names
 from tafl_env.rules.layouts import parse_board
 
-_FRONT = ("brandubh", "hnefatafl")
+_FRONT = {"brandubh": "quick", "copenhagen": "tournament", "hnefatafl": "classic"}
+_THINKING_TIMES = ("0.2", "1", "3", "10", "30")
 
 
 class Title(Screen):
@@ -39,7 +42,9 @@ class Title(Screen):
 
     def tip(self) -> str:
         if not self.app.store.games_scored:
-            return "New to tafl? Brandubh against level 1 takes five minutes. H shows the rules."
+            return (
+                "New to tafl? How to play teaches it on the board, and Brandubh takes five minutes."
+            )
         return "Arrows and Enter choose · Ctrl+O opens a game · Ctrl+V pastes a game or a position"
 
     def update(self) -> bool:
@@ -65,8 +70,7 @@ class Title(Screen):
             seats = players.seating(settings.side, settings.opponent)
 
         def sit_down() -> None:
-            clock = Clock(settings.clock) if settings.clock else None
-            self.app.play(Session(Game(self.rules), seats, clock=clock))
+            self.app.play(seating.new_session(self.app, Game(self.rules), seats))
 
         seating.check_then(self.app, self.rules, seats, sit_down)
 
@@ -76,7 +80,7 @@ class Title(Screen):
         def accept(rules: Rules) -> None:
             others = [file for file in self.settings.variant_files if file != source]
             self.settings.variant_files = [source, *others]
-            self._set_variant(source, rules)
+            self.app.choose_variant(source, rules)
 
         self.app.push(Waiting(self.app, partial(Rules.load, source), accept))
 
@@ -93,73 +97,64 @@ class Title(Screen):
         self._draw_more(page)
 
     def _draw_boards(self, page: Page) -> None:
-        panels.draw_caption(page, "Board", row(88, 22))
-        *boxes, last = columns(row(112, 54), 3)
         front = {name: catalogue.built_in(name) for name in _FRONT}
-        for (name, rules), box in zip(front.items(), boxes, strict=True):
-            detail = wording.board_size(rules) + (" · quick" if rules.size < 9 else " · classic")
-            choose = partial(self._set_variant, name, rules)
-            page.button(name.capitalize(), box, choose, detail=detail, chosen=rules == self.rules)
         other = self.rules not in front.values()
-        size = wording.board_size(self.rules)
-        page.button(
-            wording.variant_title(self.rules) if other else "More…",
-            last,
-            partial(choices.choose_variant, self.app, self._set_variant, self.open_variant),
-            key="More",
-            detail=f"{size} · more…" if other else f"{self._variants} variants",
-            chosen=other,
-        )
+        title = wording.variant_title(self.rules)
+        about = f"{wording.board_size(self.rules)} · {self.rules.goal} goal"
+        panels.draw_caption(page, f"Board: {title[:24]}", row(88, 22), about)
+        *boxes, last = split(row(112, 54), 1, 1.25, 1, 0.85, gap=6)
+        for (name, rules), box in zip(front.items(), boxes, strict=True):
+            choose, chosen = partial(self.app.choose_variant, name, rules), rules == self.rules
+            page.button(name.capitalize(), box, choose, detail=_FRONT[name], chosen=chosen, size=16)
+        more = partial(choices.choose_variant, self.app, self.app.choose_variant, self.open_variant)
+        detail = f"{self._variants} boards"
+        page.button("More…", last, more, key="More", detail=detail, chosen=other, size=16)
 
     def _draw_opponents(self, page: Page) -> None:
         opponent, store = self.settings.opponent, self.app.store
-        tally = store.tally(self.rules, opponent)
-        caption = f"Opponent: {agent_name(opponent)}" if opponent in LEVELS else "Opponent"
+        tally, graded = store.tally(self.rules, opponent), players.ladder_of(opponent)
+        caption = f"Opponent: {agent_name(opponent)}" if graded else "Opponent"
         panels.draw_caption(page, caption, row(178, 22), wording.tally(tally) * any(tally))
-        choose = partial(self._set, "opponent")
-        seating.draw_levels(page, row(202, 42), opponent, choose)
+        choose, company = partial(self._set, "opponent"), {"A friend": FRIEND, "Watch": WATCH}
+        more = partial(choices.choose_agent, self.app, self.rules, opponent, choose)
+        seating.draw_opponents(page, row(202, 42), opponent, choose, more, company)
         note, colour = catalogue.describe_opponent(opponent, self.rules), theme.MUTED
         if suggested := store.suggestion(self.rules, opponent):
             note = f"{wording.run_of_results(opponent, suggested)} Try {agent_name(suggested)}."
             colour = theme.GOLD
-        page.text(note, row(247, 24).inflate(-4, 0), 15, colour)
-        first, friend, watch = columns(row(276, 44), 3)
-        other = opponent not in (*LEVELS, FRIEND, WATCH)
-        more = partial(choices.choose_agent, self.app, self.rules, opponent, choose)
-        label = agent_name(opponent) if other else "Other agents…"
-        page.button(label, first, more, key="Other", chosen=other, size=16)
-        for label, value, box in (("A friend", FRIEND, friend), ("Two agents", WATCH, watch)):
-            page.button(label, box, partial(choose, value), chosen=opponent == value, size=16)
+        page.text(note, row(298, 24).inflate(-4, 0), 15, colour)
 
     def _draw_sides(self, page: Page) -> None:
         opponent = self.settings.opponent
-        caption = {WATCH: "Players", FRIEND: "One side each"}.get(opponent, "Your side")
+        caption = "Players" if opponent in (WATCH, FRIEND) else "Your side"
         panels.draw_caption(page, caption, row(332, 22))
         for index, (side, box) in enumerate(zip(Side, columns(row(356, 58), 2), strict=True)):
             label = side.capitalize()
             button = partial(page.button, key=label, piece=panels.EMBLEMS[side])
             if opponent == WATCH:
-                spec, choose = self.settings.watched[index], partial(self._set_watched, index)
+                spec, choose = self.settings.watched[index], partial(self._seat, "watched", index)
                 change = partial(choices.choose_agent, self.app, self.rules, spec, choose, True)
                 button(agent_name(spec), box, change, detail=f"{label} · change…")
+            elif opponent == FRIEND:
+                name = self.settings.friends[index]
+                detail = f"{label} · rename…" if name else "Give a name…"
+                button(name or label, box, partial(self._ask_for_name, index), detail=detail)
             else:
-                action = None if opponent == FRIEND else partial(self._set, "side", side)
-                chosen = opponent != FRIEND and self.settings.side is side
+                action, chosen = partial(self._set, "side", side), self.settings.side is side
                 button(label, box, action, detail=wording.aim(self.rules, side), chosen=chosen)
 
     def _draw_options(self, page: Page) -> None:
-        hints, control = self.settings.hints, self.settings.clock
-        first, second = columns(row(426, 40), 2)
-        label, toggle = (
-            f"Move hints: {'on' if hints else 'off'}",
-            partial(self._set, "hints", not hints),
-        )
+        hints, control, models = self.settings.hints, self.settings.clock, self._models()
+        first, second, *third = columns(row(426, 40), 3 if models else 2)
+        label, toggle = f"Hints: {'on' if hints else 'off'}", partial(self._set, "hints", not hints)
         page.button(label, first, toggle, key="Hints", chosen=hints, size=16)
-        controls = ("", *TIME_CONTROLS, "")
-        following = controls[controls.index(control) + 1] if control in controls else ""
-        label = "Clock: {} min + {} s".format(*control.split("+")) if control else "Clock: off"
-        turn = partial(self._set, "clock", following)
-        page.button(label, second, turn, key="Clock", chosen=bool(control), size=16)
+        label = f"Clock: {control or 'off'}"
+        page.button(label, second, self._ask_for_clock, key="Clock", chosen=bool(control), size=16)
+        if models:
+            seconds = players.thinking_time(models[0])
+            usual = "…" if players.has_limit(models[0]) else ": by clock" if control else ": 1 s"
+            label = f"Thinks: {seconds} s" if seconds else f"Thinks{usual}"
+            page.button(label, third[0], self._ask_for_thinking_time, key="Thinks", size=16)
 
     def _draw_play(self, page: Page) -> None:
         label, box = "Watch" if self.settings.opponent == WATCH else "Play", row(486, 66)
@@ -178,19 +173,16 @@ class Title(Screen):
         setup = Setup(rules, parse_board(rules.layout), rules.first)
         record = f"Streak {streak.current} · best {streak.best}"
         doors: dict[str, tuple[str, Action]] = {
-            "Puzzles": (
-                record if streak.best else "Find the winning move",
-                partial(app.puzzles, rules),
-            ),
-            "Your games": ("Review one, or open a file", partial(records.show_history, app, rules)),
-            "Set up a position": ("Analyse it, or play from it", partial(app.set_up, setup)),
+            "Puzzles": (record if streak.best else "Find the move", partial(app.puzzles, rules)),
+            "Your games": ("Review, share", partial(show_history, app, rules)),
+            "Set up": ("Any position", partial(app.set_up, setup)),
         }
-        *boxes, last = (*columns(row(572, 52), 2), *columns(row(632, 52), 2))
-        for (label, (detail, action)), box in zip(doors.items(), boxes, strict=True):
-            page.button(label, box, partial(app.when_ready, action), detail=detail)
+        first, *boxes = (*columns(row(572, 52), 3), *columns(row(632, 52), 3))
         page.button(
-            "How to play", last, lambda: app.push(Help(app, rules)), detail="Rules and tips"
+            "How to play", first, lambda: app.push(Help(app, rules)), detail="Lessons, rules"
         )
+        for (label, (detail, action)), box in zip(doors.items(), boxes, strict=False):
+            page.button(label, box, partial(app.when_ready, action), detail=detail)
 
     def _continue(self) -> None:
         if session := self.app.store.unfinished():  # another window may have moved since
@@ -201,11 +193,40 @@ class Title(Screen):
         setattr(self.settings, name, value)
         self.app.store.save_settings()
 
-    def _set_watched(self, index: int, spec: str) -> None:
-        attackers, defenders = self.settings.watched
-        self._set("watched", (attackers, spec) if index else (spec, defenders))
+    def _seat(self, pair: str, index: int, value: str) -> None:
+        attackers, defenders = getattr(self.settings, pair)
+        self._set(pair, (attackers, value) if index else (value, defenders))
 
-    def _set_variant(self, source: str, rules: Rules) -> None:
-        self.settings.choose_variant(source)
-        self.app.store.save_settings()
-        self.rules = rules
+    def _models(self) -> list[str]:
+        """The models that are to play."""
+        settings = self.settings
+        specs = settings.watched if settings.opponent == WATCH else [settings.opponent]
+        return list(filter(players.is_model, specs))
+
+    def _ask_for_name(self, index: int) -> None:
+        title, hint = f"Who plays the {list(Side)[index]}?", "The name is saved with the game."
+        name, accept = self.settings.friends[index], partial(self._seat, "friends", index)
+        self.app.push(Prompt(self.app, title, hint, name, accept))
+
+    def _ask_for_clock(self) -> None:
+        def accept(text: str) -> None:
+            self._set("clock", read_control(text))
+
+        hint = "Or type your own: minutes for the game + seconds added for each move."
+        usual = {"Off": ""} | {control: control for control in TIME_CONTROLS}
+        self.app.push(Prompt(self.app, "The clock", hint, self.settings.clock, accept, usual))
+
+    def _ask_for_thinking_time(self) -> None:
+        def accept(text: str) -> None:
+            def timed(spec: str) -> str:
+                return players.with_thinking_time(spec, text) if players.is_model(spec) else spec
+
+            if self.settings.opponent == WATCH:
+                self._set("watched", tuple(map(timed, self.settings.watched)))
+            else:
+                self._set("opponent", timed(self.settings.opponent))
+
+        hint = "Or type the seconds for a move. Auto is one second, or its share of the clock."
+        usual = {"Auto": ""} | {f"{seconds} s": seconds for seconds in _THINKING_TIMES}
+        now = players.thinking_time(self._models()[0])
+        self.app.push(Prompt(self.app, "How long the model thinks", hint, now, accept, usual))

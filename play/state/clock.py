@@ -9,8 +9,17 @@ from tafl_env import InputError, Side
 # Minutes for the game, and seconds added for each move.
 TIME_CONTROLS = ("3+2", "5+3", "10+5", "20+10")
 CONTROL_PATTERN = r"([1-9][0-9]{0,2})\+([0-9]{1,3})"
-_MOVES_AHEAD = 20  # over which an agent spreads its time
-_LEAST_THOUGHT = 0.01
+
+
+def read_control(text: str) -> str:
+    """A time control as a person types it, in its stored form; nothing for no clock."""
+    if text.lower() in ("", "0", "off", "none"):
+        return ""
+    match = re.fullmatch(r"0*([0-9]+) ?(?:m[a-z]*)?(?: ?[+|/ ] ?0*([0-9]+) ?(?:s[a-z]*)?)?", text)
+    control = f"{match[1]}+{match[2] or 0}" if match else ""
+    if not re.fullmatch(CONTROL_PATTERN, control):
+        raise InputError("Write whole minutes+seconds, such as 15+10, each up to 999.")
+    return control
 
 
 class Clock:
@@ -22,7 +31,7 @@ class Clock:
         self.control = control
         self.left = dict.fromkeys(Side, 60.0 * int(match[1]))
         self.started: set[Side] = set()
-        self._increment = int(match[2])
+        self.increment = int(match[2])
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, str]) -> "Clock | None":
@@ -50,13 +59,8 @@ class Clock:
 
     def press(self, side: Side) -> None:
         """`side` has moved."""
-        self.left[side] += self._increment * (side in self.started)
+        self.left[side] += self.increment * (side in self.started)
         self.started.add(side)
-
-    def allowance(self, side: Side) -> float:
-        """The seconds that an agent can afford for its next move."""
-        left = self.left[side]
-        return max(min(left / _MOVES_AHEAD + self._increment / 2, left / 2), _LEAST_THOUGHT)
 
     def face(self, side: Side) -> str:
         minutes, seconds = divmod(math.ceil(self.left[side]), 60)

@@ -10,11 +10,15 @@ from typing import NamedTuple
 
 import agents
 from agents.base import Agent, ForfeitError
+from agents.specs import without_folders
 from play.state.clock import Clock
-from play.state.players import HUMAN, lone_human
+from play.state.players import HUMAN, has_limit, lone_human
 from play.state.position import game_at, make_step, position_of, steps_of
 from play.state.thinker import Thinker
 from tafl_env import Game, GameRecord, InputError, Move, Outcome, Reason, Side, engine
+from tafl_env.inputs.missing import describe
+
+TITLE = "event"  # the tag that holds the name which the user gave a game
 
 
 class Saved(NamedTuple):
@@ -28,13 +32,13 @@ def new_name() -> str:
     return f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
-def _choose(game: Game, allowance: float | None, agent: Agent) -> Move:
-    usual = agent.seconds
-    if not (usual and allowance and allowance < usual):
+def _choose(game: Game, clock: tuple[float, float] | None, free: bool, agent: Agent) -> Move:
+    """`clock` is the time left and the increment. A `free` agent is held by nothing else."""
+    if not clock:
         return agent.choose(game)
-    agent.seconds = allowance
+    usual, agent.seconds = agent.seconds, None if free else agent.seconds
     try:
-        return agent.choose(game)
+        return agent.choose_on_clock(game, *clock)
     finally:
         agent.seconds = usual
 
@@ -42,7 +46,8 @@ def _choose(game: Game, allowance: float | None, agent: Agent) -> Move:
 class Session:
     """`players` maps each side to an agent spec or `HUMAN`. Only a `scored` game is counted.
 
-    The players take over at `first_ply`, and cannot undo the moves before it.
+    The players take over at `first_ply`, and cannot undo the moves before it. `friends` are the
+    names of two people who play each other.
     """
 
     def __init__(
@@ -53,6 +58,7 @@ class Session:
         name: str = "",
         clock: Clock | None = None,
         first_ply: int = 0,
+        friends: Mapping[Side, str] | None = None,
     ) -> None:
         self.game = game
         self.players = dict(players)
@@ -62,6 +68,8 @@ class Session:
         self.name = name or new_name()
         self.clock = clock
         self.first_ply = first_ply
+        self.friends = dict(friends if friends and len(self.humans) == 2 else {})
+        self.title = ""
         self.saved: Saved | None = None
         self.paused = False
         self.failure = ""  # why the computer cannot move, until `retry`
@@ -71,21 +79,36 @@ class Session:
         self.position = position_of(game, self._steps)
 
     @classmethod
-    def from_record(cls, record: GameRecord) -> "Session":
-        """The inverse of `record`."""
+    def from_record(
+        cls, record: GameRecord, players: Mapping[Side, str] | None = None
+    ) -> "Session":
+        """The inverse of `record`, given any `players` whose specs it holds without folders."""
         tags = record.tags
         first_ply = int(tags.get("first-ply", 0))
         if not 0 <= first_ply <= len(record.moves):
             raise InputError("its first-ply is outside the game")
-        players, scored = {side: tags[side] for side in Side}, tags["scored"] == "yes"
-        return cls(record.to_game(), players, scored, tags["id"], Clock.from_tags(tags), first_ply)
+        players, scored = players or {side: tags[side] for side in Side}, tags["scored"] == "yes"
+        friends = {side: tags.get(f"{side}-name", "") for side in Side}
+        clock = Clock.from_tags(tags)
+        session = cls(record.to_game(), players, scored, tags["id"], clock, first_ply, friends)
+        session.title = tags.get(TITLE, "")
+        if clock and session.viewer and session.can_undo:
+            clock.started.add(session.viewer)  # leaving and coming back buys no free move
+        return session
 
     def record(self) -> GameRecord:
-        tags = {side.value: self.players[side] for side in Side}
+        tags = {side.value: without_folders(self.players[side]) for side in Side}
+        tags |= {f"{side}-name": name for side, name in self.friends.items() if name}
+        tags |= {TITLE: self.title} if self.title else {}
         tags |= {"scored": "yes" if self.scored else "no", "id": self.name}
         tags |= self.clock.tags() if self.clock else {}
         tags |= {"first-ply": str(self.first_ply)} if self.first_ply else {}
         return GameRecord.from_game(self.game, **tags)
+
+    @property
+    def at_stake(self) -> bool:
+        """Whether a result is still to come, and will be counted."""
+        return self.scored and not self.position.outcome
 
     @property
     def human_to_move(self) -> bool:
@@ -124,12 +147,14 @@ class Session:
     def undo(self) -> None:
         """Take back one move; against the computer, one's own and any reply to it.
 
-        A finished game stays as it was saved and scored, and play goes on in a new one.
+        The game is then practice. A finished one stays as it was saved and scored, and play goes
+        on in a new one.
         """
         if not self.can_undo:
             return
+        self.scored = False
         if self.position.outcome:
-            self.name, self.saved, self.scored = new_name(), None, False
+            self.name, self.saved = new_name(), None
         if self.clock and self.clock.fallen:
             self.clock = None
         declared = engine.declared(self.game)
@@ -153,9 +178,10 @@ class Session:
         clock = Clock(self.clock.control) if self.clock else None
         if self.from_start:
             swapped = {side: self.players[side.opponent] for side in Side}
-            return Session(Game(self.game.rules), swapped, clock=clock)
+            friends = {side.opponent: name for side, name in self.friends.items()}
+            return Session(Game(self.game.rules), swapped, clock=clock, friends=friends)
         game = game_at(self.game, self.first_ply)
-        return Session(game, self.players, False, clock=clock, first_ply=self.first_ply)
+        return Session(game, self.players, False, "", clock, self.first_ply, self.friends)
 
     def advance(self, ready: bool = True) -> None:
         """Set the computer thinking on its turn, and make its move once the caller is `ready`."""
@@ -171,7 +197,7 @@ class Session:
                 self.failure = str(error)
             except Exception as error:  # an agent may be anybody's code
                 self.rest()
-                self.failure = str(error) or type(error).__name__
+                self.failure = describe(error)
 
     def spend(self, seconds: float) -> None:
         """Run the clock of the side to move, unless it has decided and waits to be shown."""
@@ -195,8 +221,10 @@ class Session:
             spec, seed = self.players[side], secrets.randbits(31)
             load = partial(agents.load_agent, spec, self.game.rules, seed)
             self._thinkers[side] = Thinker(load, urgent=True)
-        allowance = self.clock.allowance(side) if self.clock else None
-        return self._thinkers[side].ask(partial(_choose, self.game.copy(), allowance))
+        clock, spec = self.clock, self.players[side]
+        times = (clock.left[side], clock.increment) if clock else None
+        free = not has_limit(spec)
+        return self._thinkers[side].ask(partial(_choose, self.game.copy(), times, free))
 
     def _forfeit(self, side: Side) -> None:
         engine.declare(self.game, Outcome(side.opponent, Reason.FORFEIT))

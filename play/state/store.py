@@ -3,27 +3,37 @@
 import copy
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
+import tomli_w
 from platformdirs import user_data_path
 from pydantic import Field
 
+from agents.specs import without_folders
 from play.state.clock import CONTROL_PATTERN
 from play.state.documents import Document, Folder
-from play.state.players import LEVELS, Result, suggested_level
-from play.state.session import Saved, Session, new_name
+from play.state.players import LEVELS, RATINGS, Result, suggested_level
+from play.state.session import TITLE, Saved, Session, new_name
 from tafl_env import GameRecord, InputError, Rules, Side, read_records, write_records
+from tafl_env.inputs.files import write_atomically
 from tafl_env.inputs.settings import CHECKED
+from tafl_env.rules.variant import VARIANT_FORMAT
 
-SETTINGS_FORMAT = 2  # format 1 has no `clock`
+SETTINGS_FORMAT = 3  # format 1 has no `clock`, and 2 no `friends`
+SEATS_FORMAT = 1
 SCORE_FORMAT = 1
 STREAK_FORMAT = 1
 _MAX_VARIANT_FILES = 20
 _STAND_IN = LEVELS[4]  # for a model that stays behind with its board
+
+
+# How a puzzle went: solved at the first try without a hint, solved otherwise, or a wrong move.
+PuzzleEvent = Literal["clean", "solved", "failed"]
 
 
 @dataclass
@@ -34,12 +44,13 @@ class Settings:
 
     variant: str = "brandubh"
     side: Side = Side.DEFENDERS
-    opponent: str = LEVELS[0]  # an agent spec, FRIEND or WATCH
+    opponent: str = RATINGS[0]  # an agent spec, FRIEND or WATCH
     watched: tuple[str, str] = ("normal", "normal")  # the attackers and the defenders
     hints: bool = True
     sound: bool = True
     variant_files: list[str] = field(default_factory=list)
     clock: Annotated[str, Field(pattern=f"^({CONTROL_PATTERN})?$")] = ""
+    friends: tuple[str, str] = ("", "")  # the names of the attackers and the defenders
 
     def choose_variant(self, variant: str) -> None:
         """Change the board. A model file belongs to the board that it learnt on, and is dropped."""
@@ -51,7 +62,7 @@ class Settings:
 
 @dataclass
 class Streak:
-    """Puzzles solved without a wrong move."""
+    """Puzzles solved in a row without a wrong move or a hint, and all those solved."""
 
     __pydantic_config__ = CHECKED
 
@@ -59,9 +70,16 @@ class Streak:
     best: int = 0
     solved: int = 0
 
-    def add(self, solved: bool) -> None:
-        self.current = self.current + 1 if solved else 0
-        self.best, self.solved = max(self.best, self.current), self.solved + solved
+    def add(self, event: PuzzleEvent) -> None:
+        self.current = 0 if event == "failed" else self.current + (event == "clean")
+        self.best, self.solved = max(self.best, self.current), self.solved + (event != "failed")
+
+
+@dataclass
+class _Seats:
+    """The whole specs of the players of unfinished games, whose files leave the folders out."""
+
+    games: dict[str, tuple[str, str]] = field(default_factory=dict)  # by the session's name
 
 
 @dataclass
@@ -80,21 +98,24 @@ def data_folder() -> Path:
     return Path(os.environ.get("TAFL_DATA_DIR") or user_data_path("tafl-rl", appauthor=False))
 
 
+def plain_name(name: str) -> str:
+    """A name as part of a file's."""
+    return re.sub(r"[\W_]+", "-", name.lower())[:60].strip("-")
+
+
+def is_notes(path: Path) -> bool:
+    return bool(re.search(r"-notes(-[0-9]+)?$", path.stem))
+
+
 def file_stem(name: str, rules: Rules) -> str:
     """What the file of the session called `name` is called."""
     variant = re.sub(r"[^a-z0-9]+", "-", rules.name.lower())[:40].strip("-")
     return f"{name}-{variant or 'tafl'}"
 
 
-def read_session(path: Path) -> Session:
-    """The game in one of the client's own files, ready to go on."""
-    content = path.read_bytes()
-    (record,) = read_records(path)
-    session = Session.from_record(record)
-    if not re.fullmatch(r"[\w-]{1,64}", session.name):
-        raise InputError("its id is not a plain name")
-    session.saved = Saved(path, content)
-    return session
+def free_file(folder: Path, stem: str, suffix: str) -> Path:
+    paths = (folder / f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
+    return next(path for path in paths if not os.path.exists(path))
 
 
 def _holds(path: Path, content: bytes) -> bool:
@@ -115,6 +136,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self._files = files = Folder(folder)
         self.folder, self.notices = files.path, files.notices
+        self.revision = 0  # rises whenever this window changes a game's file
         self.games = self.folder / "games"
         self.variants = self.folder / "variants"
         self._in_progress = self.folder / "unfinished"
@@ -151,8 +173,8 @@ class Store:
 
         self._settings.change(merge)
 
-    def count_puzzle(self, solved: bool) -> None:
-        self._streak.change(lambda streak: streak.add(solved))
+    def count_puzzle(self, event: PuzzleEvent) -> None:
+        self._streak.change(lambda streak: streak.add(event))
 
     def tally(self, rules: Rules, opponent: str) -> tuple[int, ...]:
         """The games won, lost and drawn against `opponent` under `rules`."""
@@ -173,12 +195,50 @@ class Store:
 
     def unfinished(self) -> Session | None:
         """The game in progress that was played last."""
-        sessions = (self._files.read(path, read_session) for path in self.unfinished_files())
+        sessions = (self._files.read(path, self.read_session) for path in self.unfinished_files())
         return next((session for session in sessions if session and session.unfinished), None)
+
+    def left_games(self, name: str) -> list[Session]:
+        """The game in progress with the id `name`, if there is one."""
+        paths = (p for p in self.unfinished_files() if p.stem.startswith((name, "unfinished")))
+        sessions = (self._files.read(path, self.read_session) for path in paths)
+        return [session for session in sessions if session and session.name == name]
+
+    def read_session(self, path: Path) -> Session:
+        """The game in one of the client's own files, ready to go on."""
+        content = path.read_bytes()
+        (record,) = read_records(path)
+        if not re.fullmatch(r"[\w-]{1,64}", name := record.tags["id"]):
+            raise InputError("its id is not a plain name")
+        specs = self._seats().value.games.get(name)
+        session = Session.from_record(record, specs and dict(zip(Side, specs, strict=True)))
+        session.saved = Saved(path, content)
+        return session
+
+    def rename(self, path: Path, title: str) -> None:
+        """Give the game in a file a name. It keeps its place in the list."""
+        if path in self.unfinished_files() and (left := self._files.read(path, self.read_session)):
+            self._keep_seats(left)  # a file may hold a model's folders, and is written without
+
+        def write() -> None:
+            (record,), times = read_records(path), path.stat()
+            record.tags.pop(TITLE, None)
+            record.tags |= {TITLE: title} if title else {}
+            write_records(path, [record])
+            os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+        self._write_on_request(write)
+
+    def delete(self, path: Path) -> None:
+        """A result stays in the score."""
+        self._write_on_request(lambda: path.unlink(missing_ok=True))
 
     def keep(self, session: Session) -> None:
         """Bring the session's file and the score up to date with it."""
         kept = self._files.write(lambda: self._write_session(session))
+        self.revision += 1
+        if kept:
+            self._keep_seats(session)
         if (side := session.viewer) and session.scored and (outcome := session.position.outcome):
             entry = _Entry(
                 session.game.rules.fingerprint,
@@ -194,12 +254,44 @@ class Store:
         stem, written = f"{file_stem(new_name(), record.rules)}-{label}", []
 
         def write() -> None:
-            paths = (self.games / f"{stem}{f'-{n}' * (n > 1)}.otg" for n in count(1))
-            written.append(next(path for path in paths if not os.path.exists(path)))
+            written.append(free_file(self.games, stem, ".otg"))
             write_records(written[0], [record])
 
+        return written[0] if self._write_on_request(write) else None
+
+    def save_notes(self, record: GameRecord, old: Saved | None) -> Saved | None:
+        """Write an analysis over its `old` file, unless another window has changed that."""
+        stem, written = f"{file_stem(new_name(), record.rules)}-notes", []
+
+        def write() -> None:
+            path = old.path if old and _holds(*old) else free_file(self.games, stem, ".otg")
+            write_records(path, [record])
+            written.append(Saved(path, path.read_bytes()))
+
+        return written[0] if self._write_on_request(write) else None
+
+    def save_variant(self, rules: Rules, path: Path) -> bool:
+        text = tomli_w.dumps({"format": VARIANT_FORMAT} | rules.to_dict())
+        return self._write_on_request(lambda: write_atomically(path, text))
+
+    def _write_on_request(self, change: Callable[[], object]) -> bool:
         self._files.failing = False  # the user asked, so a failure is told again
-        return written[0] if self._files.write(write) else None
+        self.revision += 1
+        return self._files.write(change)
+
+    def _seats(self) -> Document[_Seats]:
+        """As the file is now, since another window may have begun a game."""
+        return Document(self._files, "seats.json", _Seats, SEATS_FORMAT)
+
+    def _keep_seats(self, session: Session) -> None:
+        specs = session.players[Side.ATTACKERS], session.players[Side.DEFENDERS]
+        if all(spec == without_folders(spec) for spec in specs):
+            return
+        seats, name = self._seats(), session.name
+        if not session.unfinished:
+            seats.change(lambda stored: stored.games.pop(name, None))
+        elif seats.value.games.get(name) != specs:
+            seats.change(lambda stored: stored.games.update({name: specs}))
 
     def _results(self, rules: Rules) -> list[tuple[str, Result]]:
         games = self._score.value.games.values()

@@ -2,7 +2,7 @@
 
 import re
 
-from play.state.players import LEVELS, RUN
+from play.state.players import LEVELS, RUN, ladder_of, rating_of
 from play.state.position import MOVING_IN, Position, side_of
 from tafl_env import Outcome, Reason, Rules, Side
 
@@ -30,6 +30,13 @@ _LEVEL_NOTES = (
     *["For a strong player"] * 2,
     "The strongest level",
 )
+
+_RATING_NOTES = {
+    1000: "For a first game",
+    1400: "For a beginner",
+    1800: "For a casual player",
+    2200: "For a practised player",
+}
 
 HISTORY = (
     "Tafl games were played across the Viking world, from Ireland to the rivers of Russia, until "
@@ -59,9 +66,12 @@ CONTROLS = {
     "Comma, full stop": "Step back and on through the moves",
     "Left, Right, Home, End": "The same, in a review",
     "R, N, P": "Review, next mistake, play from here",
-    "E": "Show or hide the best lines",
+    "E, O": "The best lines, the openings",
+    "C, K, L": "Comment, mark, the next side line",
+    "T, Delete": "Promote a line, delete from this move",
+    "F2, Ctrl+E": "Name the game, share it",
     "Ctrl+Z": "Undo",
-    "Ctrl+S, Ctrl+O": "Save a copy of the game, open a game",
+    "Ctrl+S, Ctrl+O": "Save, open a game",
     "Ctrl+C, Ctrl+Shift+C, Ctrl+V": "Copy the position, copy the game, paste either",
     "H, M, F11": "Help, sound, full screen",
 }
@@ -98,12 +108,15 @@ def tally(results: tuple[int, ...]) -> str:
 
 
 def level_note(spec: str) -> str:
-    """Whom a level suits; nothing for another kind of agent."""
+    """Whom a level or a rating suits; nothing for another kind of agent."""
+    if rating := rating_of(spec):
+        notes = (note for below, note in _RATING_NOTES.items() if rating < below)
+        return next(notes, "For a strong player")
     return _LEVEL_NOTES[LEVELS.index(spec)] if spec in LEVELS else ""
 
 
 def run_of_results(level: str, suggested: str) -> str:
-    up = LEVELS.index(suggested) > LEVELS.index(level)
+    up = ladder_of(level).index(suggested) > ladder_of(level).index(level)
     return f"{RUN} wins in a row. Ready for more?" if up else f"{RUN} losses in a row. Ease off?"
 
 

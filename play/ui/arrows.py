@@ -43,10 +43,10 @@ def _image(squares: int, square: int, size: int, angle: int, colour: Colour) -> 
     return pygame.transform.rotate(image, angle)
 
 
-def draw_ring(target: pygame.Surface, art: BoardArt, square: Square) -> None:
+def draw_ring(target: pygame.Surface, art: BoardArt, square: Square, ink: Colour = GREEN) -> None:
     """Point out a piece, without giving away where it goes."""
     pixels = max(2 * art.square, art.pixels // 8)
-    for width, colour in ((0.16, _OUTLINE), (0.11, GREEN)):
+    for width, colour in ((0.16, _OUTLINE), (0.11, ink)):
         ring = Stencil.square(pixels).ring((0, 0), 0.56, width).paint(colour)
         blit_centred(target, ring, art.centre(square))
 

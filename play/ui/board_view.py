@@ -32,7 +32,7 @@ def draw_board(canvas: Canvas, rules: Rules, box: FRect = BOARD, position: str =
     canvas.surface.blit(_picture(rules, position or rules.layout, rect.w), rect)
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=24)
 def _picture(rules: Rules, position: str, pixels: int) -> pygame.Surface:
     art = board_art(rules, pixels)
     picture = art.empty.copy()

@@ -15,7 +15,7 @@ from tafl_env.drawing.shapes import Colour, Point, Stencil, arc, blit_centred, t
 from tafl_env.drawing.textures import wood
 
 Align = Literal["left", "centre", "right"]
-Icon = Literal["sound", "muted", "tick", "first", "back", "on", "last"]
+Icon = Literal["sound", "muted", "tick", "more", "first", "back", "on", "last"]
 
 LEADING = 1.36
 _LEAST_SHRINK = 0.8
@@ -61,6 +61,9 @@ def _icon(name: Icon, pixels: int, colour: Colour) -> pygame.Surface:
         waves = [arc((-0.05, 0), radius, -45, 45) for radius in (0.45, 0.82)]
         cross = [[(0.28, -0.28), (0.84, 0.28)], [(0.28, 0.28), (0.84, -0.28)]]
         shape.lines(waves if name == "sound" else cross, 0.15)
+    elif name == "more":
+        for x in (-0.6, 0, 0.6):
+            shape.disc((x, 0), 0.17)
     elif name == "tick":
         shape.line([(-0.6, 0.05), (-0.18, 0.5), (0.62, -0.5)], 0.3)
     else:
@@ -150,6 +153,12 @@ class Canvas:
         rect = self.rect(box)
         plate = _plate(rect.size, radius * self.scale, fill, edge, max(line * self.scale, 1))
         self.surface.blit(plate, rect)
+
+    def bar(self, box: FRect, share: float, colour: Colour, rest: Colour = theme.NIGHT) -> None:
+        """A strip that is filled from the left."""
+        rect = self.rect(box)
+        self.surface.fill(rest, rect)
+        self.surface.fill(colour, (rect.topleft, (round(rect.w * share), rect.h)))
 
     def icon(self, name: Icon, at: Point, size: float, colour: Colour = theme.TEXT) -> None:
         blit_centred(self.surface, _icon(name, self.pixels(size), colour), self.point(at))

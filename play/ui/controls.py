@@ -110,6 +110,16 @@ class Page(Canvas):
         if detail:
             self.text(detail, inner.move(0, 11), 14, pale, align)
 
+    def cell(self, key: str, box: FRect, action: Action | None, keyed: bool = False) -> bool:
+        """A place in a list that takes clicks. It shows, and gives True, while it is pointed at."""
+        if not action:
+            return False
+        self.controls[key] = Control(self.rect(box), action, keyed)
+        hovered = self.pointer is not None and self.rect(box).collidepoint(self.pointer)
+        if hovered or key == self.focus:
+            self.plate(box, theme.RAISED, None if hovered else theme.FOCUS, 2, radius=5)
+        return hovered or key == self.focus
+
     def key_at(self, point: Point | None) -> str | None:
         hits = (key for key, c in self.controls.items() if point and c.rect.collidepoint(point))
         return next(hits, None)

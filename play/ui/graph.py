@@ -12,9 +12,6 @@ from play.ui.canvas import Canvas
 from tafl_env import Piece
 from tafl_env.drawing.shapes import to_surface
 
-_DARK = (14, 10, 9)
-_PALE = (222, 208, 180)
-
 
 def plot_area(box: FRect) -> FRect:
     return FRect(box.x + 44, box.y + 9, box.w - 58, box.h - 18)
@@ -29,8 +26,8 @@ def _plot(size: tuple[int, int], chances: tuple[float, ...], plies: int) -> pyga
     softness = np.hypot(1, np.diff(edge, prepend=edge[0]))
     below = (np.arange(height) + 0.5 - edge[:, None]) / softness[:, None]
     picture = pygame.Surface((width, height), depth=32)
-    picture.fill(_DARK)
-    picture.blit(to_surface(_PALE, np.clip(below + 0.5, 0, 1)))
+    picture.fill(theme.DARK)
+    picture.blit(to_surface(theme.PALE, np.clip(below + 0.5, 0, 1)))
     return picture
 
 
@@ -57,5 +54,5 @@ def draw_graph(
     for index, mark in marks.items():
         at = canvas.point((area.x + area.w * index / plies, area.bottom - area.h * chances[index]))
         radius = (3.5 if mark == "?!" else 5) * canvas.scale
-        pygame.draw.aacircle(canvas.surface, _DARK, at, radius + 1.5)
+        pygame.draw.aacircle(canvas.surface, theme.DARK, at, radius + 1.5)
         pygame.draw.aacircle(canvas.surface, theme.MARKS[mark], at, radius)

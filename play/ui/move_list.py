@@ -1,7 +1,8 @@
-"""`MoveList`: the moves of a game, two to a numbered row. It scrolls, and takes clicks."""
+"""`MoveList`: the moves of a game, two to a numbered row, with side lines and comments between."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Generic, NamedTuple, TypeVar
 
 import pygame
 from pygame import FRect
@@ -9,14 +10,88 @@ from pygame import FRect
 from play.state.position import Step
 from play.state.wording import move_number
 from play.ui import theme
-from play.ui.controls import Control, Page
-from tafl_env.drawing.shapes import Point
+from play.ui.canvas import Canvas
+from play.ui.controls import Page
+from tafl_env.drawing.shapes import Colour, Point
+from tafl_env.records import Node
+
+P = TypeVar("P")  # what names a place in the game
 
 _LINE = 26
 _BAR = 22  # the width in which the scroll bar takes the pointer
+_RIGHT = theme.SIDE.w - _BAR
+_INDENT, _DEEPEST = 16, 6
+_COMMENT_ROWS = 4
+
+
+class Cell(NamedTuple, Generic[P]):
+    left: float
+    width: float
+    text: str
+    colour: Colour
+    size: float = 16
+    place: P | None = None  # where a click leads
+    key: str = ""  # its name as a control, if it is a move
+    bold: bool = False
+
+
+Rows = list[list[Cell[P]]]
+
+
+def _add_main(rows: Rows[P], ply: int, fresh: bool, text: str, mark: str, place: P) -> None:
+    if fresh or ply % 2:
+        number = f"{move_number(ply)}{'.' if ply % 2 else '…'}"
+        rows.append([Cell(0, 62, number, theme.FAINT, 15)])
+    left, colour = 56 + (ply - 1) % 2 * 192, theme.MARKS.get(mark, theme.TEXT)
+    rows[-1].append(Cell(left, 188, f"{text} {mark}", colour, 16, place, f"ply {ply}", bool(mark)))
+
+
+def game_rows(steps: Sequence[Step]) -> Rows[int]:
+    """A place is a number of plies."""
+    rows: Rows[int] = []
+    for ply, step in enumerate(steps, 1):
+        _add_main(rows, ply, False, str(step), "", ply)
+    return rows
+
+
+def tree_rows(
+    canvas: Canvas, root: Node, steps: Mapping[Node, Step], marks: Mapping[Node, str]
+) -> Rows[Node]:
+    """A side line stands beneath the move that it replaces. A user's mark hides the review's."""
+    rows: Rows[Node] = []
+    waiting, count = [(root, 0, True)], 0
+    while waiting:
+        node, depth, fresh = waiting.pop()
+        indent, mark = 22 + _INDENT * min(depth, _DEEPEST), node.mark or marks.get(node, "")
+        if node.move and not depth:
+            _add_main(rows, node.ply, fresh, str(steps[node]), mark, node)
+        elif node.move:
+            number = f"{move_number(node.ply)}{'. ' if node.ply % 2 else '… '}"
+            text, count = number * bool(node.ply % 2 or fresh) + f"{steps[node]}{mark}", count + 1
+            width = min(canvas.width(text, 15) + 16, _RIGHT - indent)
+            left = indent if fresh else rows[-1][-1].left + rows[-1][-1].width - 6
+            if fresh or left + width > _RIGHT:
+                rows.append([])
+                left = indent + 10 * (not fresh)
+            colour = theme.MARKS.get(mark, theme.SIDE_LINE)
+            rows[-1].append(Cell(left, width, text, colour, 15, node, f"side {count}"))
+        lines = canvas.wrap(node.comment, _RIGHT - indent - 30, 15) if node.comment else []
+        for index, line in enumerate(lines[:_COMMENT_ROWS], 1):
+            cut = "…" * (index == _COMMENT_ROWS < len(lines))
+            rows.append([Cell(indent, _RIGHT - indent, line + cut, theme.MUTED, 15)])
+        siblings = node.parent.children if node.parent else [node]
+        others = siblings[1:] if siblings[0] is node else []
+        if node.children:
+            ended = bool(node.result) and not depth
+            broken = bool(others or lines or ended or not node.move)
+            waiting.append((node.children[0], depth + ended, broken))
+        waiting += [(other, depth + 1, True) for other in reversed(others)]
+    return rows
 
 
 class MoveList:
+    """It scrolls, and takes clicks."""
+
     def __init__(self) -> None:
         self.top = 0  # the first row that shows
         self._most = 0
@@ -44,52 +119,40 @@ class MoveList:
         self,
         page: Page,
         box: FRect,
-        steps: Sequence[Step],
-        ply: int,
-        go_to: Callable[[int], object] | None,
-        marks: Mapping[int, str] | None = None,
-        branch: int | None = None,
-        coming: bool = False,
+        rows: Rows[P],
+        current: P,
+        go_to: Callable[[P], object] | None,
+        coming: P | None = None,
     ) -> None:
-        """The move that ends the first `ply` is lit or, with `coming`, the next is outlined.
-
-        `marks` are by the moves' places, and a side line begins at the place `branch`.
-        """
+        """The `current` move is lit, and a `coming` one is outlined."""
         page.plate(box)
-        if not steps:
+        if not rows:
             page.text("No moves yet", box, 15, theme.FAINT, "centre")
-        room, rows = max(int((box.h - 8) // _LINE), 1), move_number(len(steps))
-        current = ply if coming else ply - 1
-        self._most = max(rows - room, 0)
-        if self._followed != (current, len(steps), room):
-            self._followed, row = (current, len(steps), room), max(current, 0) // 2
-            margin = int(room > 2)
+        room, wanted = max(int((box.h - 6) // _LINE), 1), coming or current
+        self._most = max(len(rows) - room, 0)
+        if self._followed != (wanted, len(rows), room):
+            self._followed, margin = (wanted, len(rows), room), int(room > 2)
+            row = next((n for n, r in enumerate(rows) if any(c.place == wanted for c in r)), 0)
             self.top = min(max(self.top, row + margin + 1 - room), row - margin)
         self.top = min(max(self.top, 0), self._most)
-        for index in range(2 * self.top, min(2 * (self.top + room), len(steps))):
-            y = box.y + (box.h - room * _LINE) / 2 + (index // 2 - self.top) * _LINE
-            if index % 2 == 0:
-                number = f"{move_number(index + 1)}."
-                page.text(number, FRect(box.x + 4, y, 44, _LINE), 15, theme.FAINT, "right")
-            cell, mark = FRect(box.x + 56 + index % 2 * 192, y, 188, _LINE), ""
-            colour = theme.GOLD if index == current else theme.TEXT
-            if branch is not None and index >= branch:
-                colour = theme.SIDE_LINE
-            elif mark := (marks or {}).get(index, ""):
-                colour = theme.MARKS[mark]
-            rect = page.rect(cell)
-            if index == current or (go_to and page.pointer and rect.collidepoint(page.pointer)):
-                edge = colour if coming and index == current else None
-                page.plate(cell, theme.RAISED, edge, radius=5)
-            text = f"{steps[index]} {mark}"
-            page.text(text, cell.inflate(-18, 0), 16, colour, bold=index == current or bool(mark))
-            if go_to:
-                page.controls[f"ply {index + 1}"] = Control(rect, partial(go_to, index + 1), False)
+        for number, cells in enumerate(rows[self.top : self.top + room]):
+            y = box.y + (box.h - room * _LINE) / 2 + number * _LINE
+            for left, width, text, colour, size, place, key, bold in cells:
+                cell, lit = FRect(box.x + left, y, width, _LINE), place == current
+                if place is not None:
+                    page.cell(key, cell, partial(go_to, place) if go_to else None)
+                if lit or (coming and place == coming):
+                    page.plate(
+                        cell, theme.CHOSEN if lit else None, None if lit else colour, radius=5
+                    )
+                page.text(
+                    text, cell.inflate(-14, 0), size, colour, "left" if left else "right", bold
+                )
         self._rect = page.rect(box)
         track = FRect(box.right - _BAR, box.y + 6, _BAR, box.h - 12)
         self._track = page.rect(track)
         if self._most:
-            height = max(track.h * room / rows, 20)
+            height = max(track.h * room / len(rows), 20)
             y = track.y + (track.h - height) * self.top / self._most
             page.plate(FRect(track.x + 8, track.y, 7, track.h), theme.NIGHT, radius=3.5)
             page.plate(FRect(track.x + 8, y, 7, height), theme.FAINT, radius=3.5)

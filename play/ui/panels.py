@@ -34,12 +34,17 @@ class Column:
         box, self._top = row(self._top, height), self._top + height + _GAP
         return box
 
-    def rest(self) -> FRect:
-        return self.take(UPPER_BUTTONS.top - _GAP - self._top)
+    def rest(self, spare: float = 0) -> FRect:
+        """All that is left, but for one more box of the height `spare`."""
+        return self.take(UPPER_BUTTONS.top - _GAP - self._top - (spare and spare + _GAP))
 
 
-def draw_heading(page: Page, text: str) -> None:
-    page.heading(text, FRect(SIDE.x, 16, SIDE.w - 56, 40), 24)
+def draw_heading(page: Page, text: str, tag: str = "") -> None:
+    page.heading(text, FRect(SIDE.x, 16, SIDE.w - (150 if tag else 56), 40), 24)
+    if tag:
+        box = FRect(SIDE.right - 138, 24, 86, 24)
+        page.plate(box, None, theme.SIDE_LINE, radius=12)
+        page.text(tag, box.inflate(-8, 0), 14, theme.SIDE_LINE, "centre")
 
 
 def draw_caption(page: Page, text: str, box: FRect, aside: str = "") -> None:

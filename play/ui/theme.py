@@ -21,12 +21,15 @@ MUTED = (180, 162, 136)
 FAINT = (138, 121, 101)
 GOLD = (232, 186, 92)
 OAK = (190, 142, 88)
+DARK = (14, 10, 9)  # the attackers' share of a graph
+PALE = (222, 208, 180)  # and the defenders'
 INK = (40, 26, 12)
 ALARM = (255, 150, 128)
 FOCUS = (150, 226, 255)
 GOOD = (136, 208, 140)
 SIDE_LINE = (158, 202, 255)
 MARKS = {"?!": (226, 214, 120), "?": (248, 164, 72), "??": (255, 110, 94)}
+MARKS |= {"!": GOOD, "!!": (110, 226, 200), "!?": (226, 168, 236)}
 
 _SERIFS = "palatinolinotype,palatino,p052,georgia,notoserif,liberationserif,dejavuserif"
 

@@ -1,3 +1,4 @@
+import itertools
 import threading
 import types
 
@@ -13,6 +14,7 @@ from play.screens.loading import Loading
 from play.screens.menus.dialogs import Waiting
 from play.state import tasks
 from play.ui import theme
+from play.ui.controls import DIRECTIONS
 from tafl_env import Move, Square
 from tafl_env.drawing.board import board_art
 from tests.support import PATIENCE, wait_until
@@ -60,10 +62,19 @@ class User:
 
     def type(self, text):
         for letter in text:
-            self.post(pygame.KEYDOWN, key=ord(letter), mod=0)
+            self.post(pygame.KEYDOWN, key=ord(letter.lower()), mod=0)
             self.post(pygame.TEXTINPUT, text=letter)
-            self.post(pygame.KEYUP, key=ord(letter), mod=0)
+            self.post(pygame.KEYUP, key=ord(letter.lower()), mod=0)
         self.settle()
+
+    def answer(self, text):
+        """Type into a prompt, in place of what it holds, and accept."""
+        self.press("a", mod=pygame.KMOD_LCTRL)
+        self.press("backspace")
+        self.post(pygame.KEYDOWN, key=pygame.K_x, mod=0)
+        self.post(pygame.TEXTINPUT, text=text)
+        self.post(pygame.KEYUP, key=pygame.K_x, mod=0)
+        self.press("return")
 
     def wheel(self, over, notches):
         self.post(pygame.MOUSEMOTION, pos=self.where(over))
@@ -118,6 +129,17 @@ class User:
     def drop(self, path):
         self.post(pygame.DROPFILE, file=str(path))
         self.settle()
+
+    def check_controls(self):
+        """Every button is in the window, clear of the others, and in reach of the arrow keys."""
+        page = self.app.page
+        rects = [control.rect for control in page.controls.values() if control.keyed]
+        assert all(page.surface.get_rect().contains(rect) for rect in rects)
+        assert not any(a.colliderect(b) for a, b in itertools.combinations(rects, 2))
+        reached = [page.following(None, 1, rest=False)]
+        for key in reached:
+            reached += {page.neighbour(key, way) for way in DIRECTIONS.values()} - set(reached)
+        assert len(reached) == len(rects)
 
     def picture(self):
         return pygame.surfarray.array3d(self.window.get_surface())

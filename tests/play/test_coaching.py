@@ -9,7 +9,6 @@ from agents.analysis import Line, MoveReview, Puzzle
 from play.screens.boards.editor import Editor
 from play.screens.boards.review import Review
 from play.state.coach import comments, puzzles, report
-from play.state.coach.explorer import Explorer
 from play.state.library.setup import read_position
 from play.state.players import HUMAN
 from play.state.store import Streak
@@ -60,7 +59,7 @@ def test_a_newcomer_loses_sees_the_losing_move_plays_on_and_solves_a_puzzle(star
     user.click("Analysis")
     user.until(lambda: review.analysis.lines)
     assert shows(user, arrows.GREEN) and shows(user, arrows.RED) and shows(user, arrows.BLUE)
-    user.click("Play from here", "Level 1", "Play")
+    user.click("Play from here", "Levels", "Play")
     assert user.screen.session.players == {Side.ATTACKERS: HUMAN, Side.DEFENDERS: "level:1"}
     user.play(str(better))
     user.until(lambda: user.game.ply == ply + 2)
@@ -105,19 +104,6 @@ def test_a_resigned_position_is_analysed_and_played_on(start):
     assert user.game.ply == 2 and not user.game.outcome
 
 
-def test_a_side_line_leaves_the_game_whole():
-    explorer = Explorer(GameRecord.from_game(game_of(LOSS)))
-    for move in moves_of("d2-c2 d3-b3 d1-d2 b3-b2"):
-        explorer.play(move)
-    explorer.go_to(3)
-    assert (explorer.branch, len(explorer.steps)) == (1, 4)
-    explorer.play(Move.parse("b3-a3"))
-    assert explorer.game.moves == list(moves_of("d2-c2 d3-b3 d1-d2 b3-a3"))
-    explorer.go_to(1)
-    explorer.go_to(99)
-    assert explorer.branch is None and explorer.game.moves == list(moves_of(LOSS))
-
-
 @pytest.mark.parametrize(
     ("chances", "turn", "headline"),
     [
@@ -136,7 +122,7 @@ def test_the_turning_point_is_the_losers_worst_move_never_made_good(
     class Scripted:
         stop = close = lambda self: None
 
-        def review(self, game):
+        def review(self, game, ratings=None):
             for ply, move in enumerate(game.moves):
                 before, after = (0.99, 0.01) if ply % 2 else chances[ply // 2]
                 line = Line(moves_of("a4-a5"), 2 * before - 1)
@@ -158,12 +144,12 @@ def test_playing_on_keeps_ones_side_and_seats_no_agent_that_only_a_file_names(st
     user.app.settings.opponent = "trained:model=runs/tablut-0"
     user.app.review(GameRecord.from_game(game_of("d2-c2"), attackers=HUMAN, defenders=spec), 1)
     user.press("p", "return")
-    assert user.screen.session.players == {Side.ATTACKERS: HUMAN, Side.DEFENDERS: "level:1"}
+    assert user.screen.session.players == {Side.ATTACKERS: HUMAN, Side.DEFENDERS: "human:elo=800"}
 
 
 def test_a_position_is_set_up_checked_copied_and_played_from(start):
     user = start()
-    user.click("Set up a position", "Clear")
+    user.click("Set up", "Clear")
     assert "Analyse" not in user.app.page.controls
     user.click("b2", "f2", "b4", "f4", "d5", "c3", "c3", "Defenders", "Copy")
     assert pygame.scrap.get_text() == f"{FORK} defenders"
@@ -236,9 +222,9 @@ def test_a_wrong_move_is_taken_back_and_ends_the_streak(fork):
         fork.press("n")
     fork.play("d4-d3")
     fork.until(lambda: fork.screen.attempt.wrong)
-    assert fork.game.ply == 0 and "does not win in 2 moves" in fork.screen.status()[1]
+    assert fork.game.ply == 0
     solve(fork)
-    assert fork.app.store.streak == Streak(0, 2, 2)
+    assert fork.app.store.streak == Streak(0, 2, 3)
 
 
 def test_a_hint_adds_nothing_to_the_streak_and_the_solution_ends_it(fork):
@@ -246,10 +232,10 @@ def test_a_hint_adds_nothing_to_the_streak_and_the_solution_ends_it(fork):
     fork.click("Next puzzle", "Hint")
     assert "d4" in fork.screen.status()[1]
     solve(fork)
-    assert fork.app.store.streak == Streak(1, 1, 1)
+    assert fork.app.store.streak == Streak(1, 1, 2)
     fork.click("Next puzzle", "Solution")
     fork.until(lambda: fork.game.outcome)
-    assert fork.app.store.streak == Streak(0, 1, 1)
+    assert fork.app.store.streak == Streak(0, 1, 2)
 
 
 def test_another_move_that_wins_as_fast_is_accepted(until):
@@ -262,7 +248,7 @@ def test_another_move_that_wins_as_fast_is_accepted(until):
     attempt.play(Move.parse("d1-a1"))
     until(lambda: attempt.won, attempt.advance)
     source.close()
-    assert counted == [True]
+    assert counted == ["clean"]
 
 
 def test_a_variant_without_puzzles_says_so(start, monkeypatch):

@@ -1,6 +1,5 @@
 """The title screen, the lists, the help and the review of records."""
 
-import itertools
 import random
 import shutil
 
@@ -16,7 +15,6 @@ from play.state.library import catalogue
 from play.state.library.games import matching
 from play.state.store import Settings
 from play.ui import canvas, theme
-from play.ui.controls import DIRECTIONS
 from tafl_env import Game, Rules, Side, variant_names
 from tafl_env.records import GameRecord, read_records, write_records
 
@@ -31,7 +29,7 @@ def record_of(moves, **tags):
 
 
 def test_choices_are_remembered(start):
-    start().click("Hnefatafl", "Level 9", "Attackers", "Hints", "Clock", "Sound")
+    start().click("Hnefatafl", "Levels", "Level 9", "Attackers", "Hints", "Clock", "3+2", "Sound")
     user = start()
     assert user.app.settings == Settings(
         "hnefatafl", Side.ATTACKERS, "level:9", hints=False, sound=False, clock="3+2"
@@ -105,10 +103,13 @@ def test_a_run_in_the_runs_folder_is_seated_on_its_own_board(start, run):
     assert not any(str(run) in spec for spec in catalogue.trained_agents(Rules.load("tablut")))
 
 
-def test_a_game_against_a_model_continues_from_another_folder(start, run, monkeypatch):
+def test_a_game_against_a_model_continues_from_another_folder(start, run, monkeypatch, data):
     user = start(opponent="trained:model=runs/brandubh-0,nodes=50", side="attackers")
     user.play("d2-c2")
     user.quit()
+    (saved,) = data.rglob("*.otg")
+    assert read_records(saved)[0].tags["defenders"] == "trained:model=brandubh-0,nodes=50"
+    assert "runs" not in saved.read_text()
     monkeypatch.chdir(run)
     user = start()
     user.click("Continue")
@@ -166,6 +167,58 @@ def test_a_file_of_many_games_lists_the_good_ones(start, tmp_path):
 def test_a_search_takes_a_phrase_or_words_and_whole_numbers(query, found):
     texts = ["#1 level 1 | won | d2-c2 d3-f3", "#2 level 12 | lost | 1 move", "#12 d3-f3 d2-c2"]
     assert matching(query, texts) == found
+
+
+def test_each_word_of_a_search_only_narrows():
+    texts = [
+        "attackers won | d1-d3 e5-e2 a4-a2",
+        "defenders won | d1-d3 e5-e2 | the attackers resigned",
+        "attackers won | d1-d3 c5-c2 a4-a2 e5-e2",
+    ]
+    words = ["d1-d3", "e5-e2", "attackers", "won", "nobody"]
+    found = [matching(" ".join(words[:count]), texts) for count in range(6)]
+    assert found == [[0, 1, 2], [0, 1, 2], [0, 1], [0, 1], [0], []]
+    assert matching("a4-a1", ["a4-a10", "a4-a1"]) == [1]
+
+
+def test_a_saved_game_is_named_renamed_and_deleted(start, data):
+    user = start(opponent="level:2", side="attackers")
+    user.play("d2-c2")
+    user.press("f2")
+    user.answer("First [try]")
+    user.click("Menu", "Your games")
+    assert [item.label for item in user.screen.items] == ["First [try]"]
+    user.click("more 0", "Rename")
+    user.answer("Sø at the club")
+    user.type("club")
+    user.click("item 0", "Continue")
+    assert user.screen.session.title == "Sø at the club"
+    user.click("Resign", "Yes, resign", "Menu", "Your games", "more 0", "Delete", "Keep it")
+    assert len(user.screen.items) == 1
+    user.click("more 0", "Delete", "Yes, delete")
+    assert not user.screen.items and not list(data.rglob("*.otg"))
+    assert user.app.store.tally(Rules.load("brandubh"), "level:2") == (0, 1, 0)
+
+
+def test_ones_own_clock_a_friends_name_and_a_models_time_are_kept(start):
+    user = start()
+    user.choose("Trained")
+    user.click("Thinks")
+    user.answer("2,5 s")
+    assert user.app.settings.opponent == "trained:time=2.5"
+    user.click("Clock")
+    user.answer("soon")
+    assert "minutes+seconds" in user.screen.complaint
+    user.answer("15 + 10")
+    user.click("A friend", "Defenders")
+    user.answer("Åsa")
+    user = start()
+    user.click("Play")
+    assert user.screen.session.clock.face(Side.DEFENDERS) == "15:00"
+    user.click("Resign", "Attackers", "Rematch")
+    assert user.screen.names == {Side.ATTACKERS: "Åsa", Side.DEFENDERS: ""}
+    user.click("Menu", "Your games")
+    assert user.screen.items[0].label == "The attackers against Åsa"
 
 
 def test_a_file_that_names_no_rules_asks_for_them_and_is_searched(start, tmp_path):
@@ -242,18 +295,6 @@ def test_the_help_shows_all_of_the_variants_rules(start, monkeypatch):
     assert all(paragraph in " ".join(shown) for paragraph in user.screen.paragraphs)
 
 
-def check_controls(user):
-    """Every button is in the window, clear of the others, and in reach of the arrow keys."""
-    page = user.app.page
-    rects = [control.rect for control in page.controls.values() if control.keyed]
-    assert all(page.surface.get_rect().contains(rect) for rect in rects)
-    assert not any(a.colliderect(b) for a, b in itertools.combinations(rects, 2))
-    reached = [page.following(None, 1, rest=False)]
-    for key in reached:
-        reached += {page.neighbour(key, way) for way in DIRECTIONS.values()} - set(reached)
-    assert len(reached) == len(rects)
-
-
 @pytest.mark.parametrize(
     ("variant", "size", "own_font"),
     [("alea-evangelii", (1366, 768), False), ("hnefatafl", (720, 900), True)],
@@ -267,10 +308,11 @@ def test_every_screen_fits_the_window(start, monkeypatch, variant, size, own_fon
     user.settle()
     assert user.picture().shape[:2] == size
     route = ["More", "Back", "How to play", *TABS, "Back", "Your games", "Back", "Other", "Back"]
-    route += ["Set up a position", "Play from here", "Cancel", "Back", "A friend", "Play", "More"]
+    route += ["Clock", "Cancel", "Levels"]
+    route += ["Set up", "Play from here", "Cancel", "Back", "A friend", "Play", "More"]
     for name in [*route, "Close", "Resign", "Attackers", "Review", "Back", "Rematch"]:
         user.click(name)
-        check_controls(user)
+        user.check_controls()
     assert user.screen.view.art.square >= 29
     user.play(str(user.game.legal_moves()[0]))
     assert user.game.ply == 1

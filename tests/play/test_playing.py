@@ -42,7 +42,7 @@ def test_a_game_by_drag_and_drop(start):
 def test_a_game_from_title_to_rematch_by_keyboard_alone(start, keys):
     keys = left, right, _, up, confirm = keys.split()
     user = start()
-    user.press(up, up, up, left, left, right)
+    user.press(*[up] * 4, *[right] * 4, left)
     assert user.screen.focus == "A friend"
     user.press(confirm)
     while user.screen.focus != "Play":
@@ -57,7 +57,7 @@ def test_a_game_from_title_to_rematch_by_keyboard_alone(start, keys):
 
 def test_a_whole_game_against_a_level_is_scored_and_the_rematch_swaps_sides(start):
     user, chance = start(), random.Random(0)
-    user.click("Attackers", "Level 2", "Play")
+    user.click("Attackers", "Levels", "Level 2", "Play")
     while not user.game.outcome:
         user.play(str(chance.choice(user.game.legal_moves())))
         user.until(lambda: not user.screen.session.thinking, 1)
@@ -70,7 +70,7 @@ def test_a_whole_game_against_a_level_is_scored_and_the_rematch_swaps_sides(star
 
 def test_two_agents_play_while_one_watches(start):
     user = start()
-    user.click("Two agents")
+    user.click("Watch")
     for side in ("Attackers", "Defenders"):
         user.click(side)
         user.pick("Easy")
@@ -96,6 +96,7 @@ def test_frames_keep_coming_and_undo_works_while_the_computer_thinks(start, scri
         user.frame()
     assert user.app.frames_drawn == drawn + 20 and "thinking" in user.screen.status()[0]
     user.press("z", mod=CTRL)
+    user.press("return")
     user.until(lambda: script.stops)
     assert user.game.ply == 0 and user.screen.status()[0] == "Your move"
 
@@ -171,7 +172,7 @@ def test_resigning_and_agreeing_a_draw_ask_first(start):
     assert user.screen.status() == ("A draw", "Both players agreed to it.")
     user.click("Undo", "Resign", "Defenders")
     assert user.screen.status() == ("The attackers win", "The defenders resigned.")
-    user.click("Menu", "Level 5", "Attackers", "Play")
+    user.click("Menu", "Levels", "Level 5", "Attackers", "Play")
     assert "Draw" not in user.app.page.controls
     user.click("Resign", "Yes, resign", "Menu")
     assert isinstance(user.screen, Title)
@@ -213,9 +214,55 @@ def test_three_wins_suggest_the_next_level_and_one_click_plays_it(start):
     assert user.screen.session.players[Side.DEFENDERS] == start().app.settings.opponent == "level:3"
 
 
+def test_the_first_opponent_is_the_gentlest_that_plays_like_a_person(start):
+    user = start()
+    user.click("Play")
+    user.until(lambda: user.game.ply == 1)
+    assert user.screen.session.players[Side.ATTACKERS] == "human:elo=800"
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        ["Analysis"],
+        ["Review"],
+        ["Undo"],
+        ["More", "Set up from this position", "Analyse"],
+        ["More", "Set up from this position", "Play from here", "Play"],
+        ["Menu", "Your games", "item 0", "Review"],
+    ],
+)
+def test_a_game_with_help_is_practice(start, script, route):
+    user = start(opponent=script.spec, side="attackers")
+    user.play("d2-c2")
+    user.click(*route)
+    assert user.app.store.unfinished().scored
+    user.click("Go on as practice")
+    user.app.home()
+    user.settle()
+    if route == ["Undo"]:
+        user.click("Play")
+        assert user.screen.session.scored
+    else:
+        user.click("Continue", "Resign", "Yes, resign")
+    assert user.app.store.games_scored == 0
+
+
+def test_a_scored_games_clock_runs_behind_a_menu(start, script):
+    user = start(opponent=script.spec, side="attackers")
+    user.click("Menu", "Clock", "3+2", "Play")
+    user.play("d2-c2")
+    user.until(lambda: user.game.ply == 2)
+    user.click("Analysis", "Cancel", "Resign")
+    user.frame(200)
+    user.click("Yes, resign")
+    assert user.screen.status() == ("The defenders win", "The attackers ran out of time.")
+    assert user.app.store.tally(user.game.rules, script.spec) == (0, 1, 0)
+
+
 def test_a_clock_runs_only_at_the_table_is_kept_and_loses_the_game(start):
     user = start()
-    user.click("A friend", "Clock", "Play")
+    user.click("A friend", "Clock", "3+2", "Play")
     user.play("d2-c2 d3-f3")
     user.frame(60)
     user.click("Help")

@@ -8,13 +8,13 @@ import pytest
 
 from agents import load_agent
 from play.state import wording
-from play.state.clock import Clock
+from play.state.clock import Clock, read_control
 from play.state.hand import Hand
 from play.state.players import HUMAN, suggested_level
 from play.state.position import MOVING_IN, WARNING, make_step, position_of, risks
 from play.state.session import Session
 from play.state.thinker import Thinker
-from tafl_env import Game, Move, Outcome, Piece, Reason, Rules, Side, Square
+from tafl_env import Game, InputError, Move, Outcome, Piece, Reason, Rules, Side, Square
 
 
 def session_of(attackers=HUMAN, defenders=HUMAN, moves="", variant="brandubh"):
@@ -181,6 +181,36 @@ def test_a_clock_starts_after_a_first_move_adds_its_increment_and_ends_the_game(
     assert session.position.outcome == Outcome(Side.ATTACKERS, Reason.FORFEIT)
     session.undo()
     assert session.clock is None and session.game.ply == 3
+
+
+@pytest.mark.parametrize(("spec", "limit"), [("trained", None), ("trained:time=1", 1), ("hard", 1)])
+def test_a_model_spends_the_clock_unless_it_was_given_a_time(until, spec, limit, monkeypatch):
+    def choose_on_clock(self, game, *clock):
+        asked.append((self.seconds, *clock))
+        return game.legal_moves()[0]
+
+    asked, agent = [], load_agent("alphabeta:time=1", Rules.load("brandubh"))
+    monkeypatch.setattr(type(agent), "choose_on_clock", choose_on_clock)
+    monkeypatch.setattr("agents.load_agent", lambda *_: agent)
+    session = session_of(spec, HUMAN)
+    session.clock = Clock("5+3")
+    until(lambda: session.game.ply, session.advance)
+    session.rest()
+    assert asked == [(limit, 300, 3)]
+
+
+@pytest.mark.parametrize(
+    ("text", "control"),
+    [("", ""), ("Off", ""), ("7", "7+0"), ("05|03", "5+3"), ("10 min + 5 sec", "10+5")],
+)
+def test_a_clock_is_read_as_people_type_it(text, control):
+    assert read_control(text) == control
+
+
+@pytest.mark.parametrize("text", ["0+5", "1000+0", "1.5", "1,5", "-3", "5+", "fast"])
+def test_a_clock_that_cannot_be_read_is_refused(text):
+    with pytest.raises(InputError, match="minutes"):
+        read_control(text)
 
 
 def test_an_agent_short_of_time_hurries(until):

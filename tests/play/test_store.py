@@ -109,7 +109,7 @@ def test_windows_that_write_at_the_same_moment_lose_nothing(data, monkeypatch):
 
     def solve(store):
         for _ in range(10):
-            store.count_puzzle(True)
+            store.count_puzzle("clean")
 
     threads = [threading.Thread(target=solve, args=[Store(data)]) for _ in range(3)]
     for step in (threading.Thread.start, threading.Thread.join):
@@ -121,10 +121,10 @@ def test_windows_that_write_at_the_same_moment_lose_nothing(data, monkeypatch):
 def test_what_could_not_be_saved_is_saved_with_the_next_change(data):
     data.write_text("a file in the way")
     store = Store(data)
-    store.count_puzzle(True)
+    store.count_puzzle("clean")
     data.unlink()
-    store.count_puzzle(True)
-    store.count_puzzle(False)
+    store.count_puzzle("clean")
+    store.count_puzzle("failed")
     assert store.streak == Store(data).streak == Streak(0, 2, 2)
 
 
@@ -142,6 +142,20 @@ def test_a_folder_of_format_1_opens_and_its_game_is_finished_in_place(data):
     session.resign(Side.ATTACKERS)
     store.keep(session)
     assert store.game_files() == [twin] and store.tally(session.game.rules, "easy") == (1, 1, 0)
+
+
+def test_settings_of_format_2_and_a_game_that_names_its_models_folder_open(data):
+    session = begun()
+    Store(data).keep(session)
+    text = session.saved.path.read_text().replace("easy", "trained:model=/runs/a")
+    session.saved.path.write_text(text)
+    (data / "settings.json").write_text('{"format": 2, "opponent": "level:1", "clock": "5+3"}')
+    store = Store(data)
+    assert store.settings == Settings(opponent="level:1", clock="5+3")
+    store.rename(session.saved.path, "Named")
+    store.keep(store.unfinished())
+    assert Store(data).unfinished().players[Side.DEFENDERS] == "trained:model=/runs/a"
+    assert "/runs" not in session.saved.path.read_text()
 
 
 def test_the_history_tells_opponent_and_result_and_only_a_left_game_resumes(data):

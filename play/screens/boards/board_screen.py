@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pygame
 
 from play.screens.base import Host, Screen
-from play.screens.menus import choices, records
+from play.screens.menus import choices, sharing
 from play.screens.menus.dialogs import Command, Menu
 from play.screens.menus.help import Help
 from play.state.coach.analysis import Analysis
@@ -173,7 +173,7 @@ class BoardScreen(Screen):
         choices.choose_agent(self.app, self.rules, self._analyst or "trained", choose)
 
     def _copy_position(self) -> None:
-        records.copy_position(self.app, self.view.position.board, self.view.position.turn)
+        sharing.copy_position(self.app, self.view.position.board, self.view.position.turn)
 
     def _set_up(self) -> None:
         position = self.view.position

@@ -14,7 +14,9 @@ from play.ui.arrows import Arrow
 from play.ui.board_view import draw_board
 from play.ui.canvas import columns, split
 from play.ui.controls import CONFIRM, DIRECTIONS, Action, Page
+from play.ui.move_list import game_rows
 from tafl_env import GameRecord, Rules, Side
+from tafl_env.inputs.missing import describe
 
 _REPLY_PAUSE = 0.45
 _LONG_SEARCH = 6.0
@@ -47,7 +49,7 @@ class Searching(Screen):
         try:
             puzzle = source.take(app.store.streak.current)
         except Exception as error:  # whatever went wrong in the other thread
-            app.swap(Dialog(app, "No puzzle", str(error) or type(error).__name__))
+            app.swap(Dialog(app, "No puzzle", describe(error)))
             return True
         if puzzle:
             self._source = None
@@ -153,7 +155,7 @@ class Puzzles(BoardScreen):
         about = f"{wording.variant_title(self.rules)} · difficulty {puzzle.difficulty} of 5"
         page.text(about, line.move(0, 22), 14, theme.MUTED)
         steps = attempt.position.steps
-        self.move_list.draw(page, column.rest(), steps, len(steps), None)
+        self.move_list.draw(page, column.rest(), game_rows(steps), len(steps), None)
         wrong = [Arrow(attempt.wrong, arrows.RED, "?")] if attempt.wrong else []
         self.draw_board(page, not attempt.won, wrong)
         if attempt.hint and not self.hand.lifted:

@@ -6,17 +6,19 @@ from pygame import FRect
 
 from play.screens.base import Host
 from play.screens.boards.board_screen import BoardScreen
-from play.screens.menus import records
+from play.screens.menus import sharing
 from play.screens.menus.dialogs import Command, Dialog
+from play.screens.menus.prompt import ask_for_title
 from play.state import wording
 from play.state.clock import Clock
 from play.state.players import agent_name, player_names, seating
 from play.state.position import Position, game_at, position_of
 from play.state.session import Session
 from play.ui import panels, theme
+from play.ui.basics import LEGEND_HEIGHT, draw_legend
 from play.ui.canvas import columns, split
 from play.ui.controls import CONFIRM, DIRECTIONS, Action, Page
-from play.ui.lessons import LEGEND_HEIGHT, draw_legend
+from play.ui.move_list import game_rows
 from tafl_env import Game, Side, Square
 
 # In seconds.
@@ -35,7 +37,7 @@ class Table(BoardScreen):
         own_model = next((spec for spec in session.players.values() if "model=" in spec), None)
         super().__init__(app, session, own_model)
         self.session, self._way_back = session, way_back
-        self.names = player_names(session.players)
+        self.names = player_names(session.record().tags)
         self._kept = session.position
         self._earlier: tuple[Game, Position] | None = None  # while the player looks back
         self._last_frame = app.now
@@ -57,7 +59,9 @@ class Table(BoardScreen):
     def commands(self) -> list[Command]:
         own = [
             Command("Review the game", "r", self._review),
+            Command("Name the game…", "f2", self._name),
             Command("Save a copy", "ctrl+s", self._save),
+            Command("Share…", "ctrl+e", self._share),
             Command("Copy the game", "ctrl+shift+c", self._copy_game),
         ]
         home = [Command("To the title screen", "", self.app.home)] if self._way_back else []
@@ -85,6 +89,21 @@ class Table(BoardScreen):
             self.app.sound("horn")
         return changed
 
+    def update_covered(self) -> bool:
+        """A scored game's clock runs behind any menu. Another's stands."""
+        faces, passed, self._last_frame = (
+            self._faces(),
+            self.app.now - self._last_frame,
+            self.app.now,
+        )
+        if self.session.at_stake:
+            self.session.spend(passed)
+            self.catch_up()
+        return faces != self._faces()
+
+    def toggle_analysis(self) -> None:
+        self.app.as_practice(super().toggle_analysis)
+
     def catch_up(self, slide: bool = True) -> bool:
         if self._kept is not self.session.position:
             self._kept, self._earlier, self._announced = self.session.position, None, False
@@ -105,9 +124,6 @@ class Table(BoardScreen):
             self.look_at(self.session.game.ply)
         else:
             super().touch(square)
-
-    def resume(self) -> None:
-        self._last_frame = self.app.now  # the clock stands while another screen covers the game
 
     def close(self) -> None:
         super().close()
@@ -164,7 +180,8 @@ class Table(BoardScreen):
 
     def draw(self, page: Page) -> None:
         session, position = self.session, self.session.position
-        panels.draw_heading(page, wording.variant_title(self.rules))
+        practice = "practice" if session.viewer and not session.scored else ""
+        panels.draw_heading(page, wording.variant_title(self.rules), practice)
         panels.draw_players(page, self.view.position, self.names, session.clock)
         urgent = self.hand.complaint or session.failure or position.king_in_danger
         colour = theme.ALARM if urgent else theme.GOLD if position.roads else theme.MUTED
@@ -181,7 +198,7 @@ class Table(BoardScreen):
         if self.advising and not self.analysis:
             draw_legend(page, column.take(LEGEND_HEIGHT))
         ply = len(self.view.position.steps)
-        self.move_list.draw(page, column.rest(), position.steps, ply, self.look_at)
+        self.move_list.draw(page, column.rest(), game_rows(position.steps), ply, self.look_at)
         self.draw_board(page, bool(session.humans) and not position.outcome)
 
     def _faces(self) -> list[str]:
@@ -211,7 +228,7 @@ class Table(BoardScreen):
             page.plate(box)
             text = wording.run_of_results(level, suggested)
             page.text(text, FRect(box.x + 16, box.y, box.w - 176, box.h), 16, theme.GOLD)
-            place, label = FRect(box.right - 150, box.y + 8, 142, 40), agent_name(suggested)
+            place, label = FRect(box.right - 156, box.y + 8, 148, 40), agent_name(suggested)
             page.button(
                 f"Play {label}", place, partial(self._change_level, side, suggested), size=16
             )
@@ -249,8 +266,19 @@ class Table(BoardScreen):
         page.button(label, back, self.app.pop, key="Back" if self._way_back else "Menu", size=15)
 
     def _undo(self) -> None:
-        self.session.undo()
-        self.catch_up()
+        def undo() -> None:
+            self.session.undo()
+            self.catch_up()
+
+        if self.session.can_undo:
+            self.app.as_practice(undo)
+
+    def _name(self) -> None:
+        def name(title: str) -> None:
+            self.session.title = title
+            self.app.store.keep(self.session)
+
+        ask_for_title(self.app, self.session.title, name)
 
     def _toggle_pause(self) -> None:
         self.session.paused = not self.session.paused
@@ -265,12 +293,16 @@ class Table(BoardScreen):
         if path := self.app.store.save_copy(self.session.record(), label):
             self.app.notify(f"Saved as {path}")
 
+    def _share(self) -> None:
+        sharing.share(self.app, self.session.record(), self.shown()[0])
+
     def _copy_game(self) -> None:
-        records.copy_game(self.app, self.session.record())
+        sharing.copy_game(self.app, self.session.record())
 
     def _ask_to_resign(self) -> None:
         def resign(side: Side) -> None:
-            self.session.resign(side)
+            if not self.session.position.outcome:  # the clock may have run out meanwhile
+                self.session.resign(side)
             self.catch_up()
 
         if viewer := self.session.viewer:

@@ -9,7 +9,7 @@ from play.screens.menus.dialogs import Waiting, closing
 from play.screens.menus.picker import Item, Picker, Preview
 from play.state import wording
 from play.state.library import catalogue
-from play.state.players import LEVELS, agent_name
+from play.state.players import LEVELS, RATINGS, agent_name
 from play.ui.controls import Action
 from tafl_env import Rules, variant_names
 
@@ -52,10 +52,10 @@ def choose_variant(
 def choose_agent(
     app: Host, rules: Rules, current: str, then: Callable[[str], None], levels: bool = False
 ) -> None:
-    """A trained agent or a classic one and, with `levels`, one of those."""
+    """A trained agent or a classic one and, with `levels`, a level or a human-like one."""
 
     def show(trained: dict[str, str]) -> None:
-        graded = {level: wording.level_note(level) for level in LEVELS if levels}
+        graded = {level: wording.level_note(level) for level in (*RATINGS, *LEVELS) if levels}
         items = [
             Item(
                 agent_name(spec),

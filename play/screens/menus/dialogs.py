@@ -12,6 +12,7 @@ from play.ui import theme
 from play.ui.canvas import LEADING, columns
 from play.ui.controls import Action, Page
 from tafl_env import InputError
+from tafl_env.inputs.missing import describe, missing_library
 
 T = TypeVar("T")
 
@@ -63,16 +64,11 @@ class Command(NamedTuple):
     action: Action
 
 
-class Menu(Screen):
-    """The less common commands of a screen, over the column beside its board."""
+class Sheet(Screen):
+    """A list of buttons over the column beside a board. A click elsewhere closes it."""
 
     overlay = True
     dims = False
-
-    def __init__(self, app: Host, commands: Sequence[Command]) -> None:
-        super().__init__(app)
-        self._commands = commands
-        self.focus = commands[0].label
 
     def handle(self, event: pygame.Event) -> bool:
         outside = event.type == pygame.MOUSEBUTTONDOWN and not self.app.page.key_at(event.pos)
@@ -80,15 +76,33 @@ class Menu(Screen):
             self.app.pop()
         return outside
 
-    def draw(self, page: Page) -> None:
-        height = 46 * len(self._commands) + 68
-        box = theme.row(theme.SIDE.bottom - height, height).inflate(8, 8)
+    def draw_sheet(self, page: Page, height: float) -> FRect:
+        """Gives the room for `height` of content."""
+        box = theme.row(theme.SIDE.bottom - height - 68, height + 68).inflate(8, 8)
         page.plate(box, theme.NIGHT, theme.GOLD, radius=12)
-        for place, (label, keys, action) in enumerate(self._commands):
-            line = FRect(box.x + 14, box.y + 14 + 46 * place, box.w - 28, 40)
-            page.button(label, line, closing(self.app, action), align="left")
-            page.text(keys.title(), line.inflate(-28, 0), 14, theme.MUTED, "right")
         page.button("Close", FRect(box.x + 14, box.bottom - 54, box.w - 28, 40), self.app.pop)
+        return FRect(box.x + 14, box.y + 14, box.w - 28, height)
+
+
+class Menu(Sheet):
+    """The less common commands of a screen."""
+
+    def __init__(self, app: Host, commands: Sequence[Command]) -> None:
+        super().__init__(app)
+        self._commands = commands
+        self.focus = commands[0].label
+
+    def shortcuts(self) -> dict[str, Action]:
+        return {keys: closing(self.app, action) for _, keys, action in self._commands if keys}
+
+    def draw(self, page: Page) -> None:
+        pitch = min(46, 590 / len(self._commands))
+        box = self.draw_sheet(page, pitch * len(self._commands))
+        for place, (label, keys, action) in enumerate(self._commands):
+            line = FRect(box.x, box.y + pitch * place, box.w, pitch - 6)
+            page.button(label, line, closing(self.app, action), align="left")
+            aside, mark = keys if "." in keys else keys.title(), theme.MARKS.get(keys)
+            page.text(aside, line.inflate(-28, 0), 20 if mark else 14, mark or theme.MUTED, "right")
 
 
 class Waiting(Screen, Generic[T]):
@@ -102,9 +116,10 @@ class Waiting(Screen, Generic[T]):
         work: Callable[[], T],
         then: Callable[[T], object],
         failure: str = "That could not be opened",
+        doing: str = "Reading…",
     ) -> None:
         super().__init__(app)
-        self._failure = failure
+        self._failure, self._doing = failure, doing
         self._result, self._then = in_background(work), then
         self._began, self.dims, self.focus = app.now, False, "Cancel"
 
@@ -112,8 +127,8 @@ class Waiting(Screen, Generic[T]):
         if self._result.done():
             self.app.pop()
             error = self._result.exception()
-            if isinstance(error, InputError | OSError):
-                self.app.push(Dialog(self.app, self._failure, str(error)))
+            if error and (isinstance(error, InputError | OSError) or missing_library(error)):
+                self.app.push(Dialog(self.app, self._failure, describe(error)))
             else:
                 self._then(self._result.result())
         shown, self.dims = self.dims, self.app.now > self._began + _PATIENCE
@@ -122,5 +137,5 @@ class Waiting(Screen, Generic[T]):
     def draw(self, page: Page) -> None:
         if self.dims:
             page.plate(FRect(450, 280, 300, 140), theme.PANEL, theme.EDGE, radius=14)
-            page.text("Reading…", FRect(450, 300, 300, 34), 21, align="centre")
+            page.text(self._doing, FRect(450, 300, 300, 34), 21, align="centre")
             page.button("Cancel", FRect(530, 352, 140, 44), self.app.pop)

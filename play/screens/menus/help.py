@@ -1,4 +1,4 @@
-"""The help pages: the basics, the variant's rules, tips and history, and the controls."""
+"""The help pages: the lessons, the variant's rules, tips and history, and the controls."""
 
 from functools import partial
 
@@ -7,16 +7,18 @@ from pygame import FRect
 from play.screens.base import Host
 from play.screens.menus.picker import Paged
 from play.state import wording
+from play.state.coach.lessons import lessons_for
 from play.ui import theme
+from play.ui.basics import draw_basics, draw_signals
 from play.ui.board_view import draw_board
 from play.ui.canvas import LEADING, columns
 from play.ui.controls import Page
-from play.ui.lessons import draw_basics
 from play.ui.panels import EMBLEMS
 from tafl_env import Rules, Side
 from tafl_env.rules.describe import describe_rules
 
-TABS = ("Basics", "Rules", "Tips and history", "Controls")
+TABS = ("Lessons", "Rules", "Tips and history", "Controls")
+_CARDS = 6  # across, in two rows
 _TOP = 144
 _TEXT = FRect(476, _TOP + 18, 660, 436)
 _SIZE = 17
@@ -29,6 +31,11 @@ class Help(Paged):
         super().__init__(app)
         self.rules, self.paragraphs = rules, describe_rules(rules)
         self.tab = self.focus = TABS[0]
+        self._ready = app.ready
+
+    def update(self) -> bool:
+        before, self._ready = self._ready, self.app.ready
+        return before != self._ready
 
     def draw(self, page: Page) -> None:
         page.heading(
@@ -36,17 +43,32 @@ class Help(Paged):
         )
         for tab, box in zip(TABS, columns(FRect(40, 80, 1120, 44), len(TABS), 20), strict=True):
             page.button(tab, box, partial(self._open, tab), chosen=tab == self.tab)
-        drawers = (self._draw_basics, self._draw_rules, self._draw_tips, self._draw_controls)
+        drawers = (self._draw_lessons, self._draw_rules, self._draw_tips, self._draw_controls)
         drawers[TABS.index(self.tab)](page)
         self.draw_footer(page)
 
     def _open(self, tab: str) -> None:
         self.tab, self.number, self.pages = tab, 0, 1
 
-    def _draw_basics(self, page: Page) -> None:
-        draw_basics(page, _TOP)
-        note = "Variants differ in the details. This one's are under Rules."
-        page.text(note, FRect(200, 636, 960, 44), 16, theme.MUTED, "right")
+    def _draw_lessons(self, page: Page) -> None:
+        if not self._ready:
+            draw_basics(page, _TOP)
+            note = "The lessons will be here when the rules are compiled."
+            page.text(note, FRect(200, 636, 960, 44), 16, theme.MUTED, "right")
+            return
+        lessons, first = lessons_for(self.rules), self.number * 2 * _CARDS
+        self.pages = -(-len(lessons) // (2 * _CARDS))
+        for place, lesson in enumerate(lessons[first : first + 2 * _CARDS]):
+            line = FRect(40, _TOP - 4 + place // _CARDS * 204, 1120, 194)
+            card, number = columns(line, _CARDS, 12)[place % _CARDS], first + place
+            page.button("", card, partial(self.app.learn, self.rules, number), key=lesson.title)
+            board = FRect(card.centerx - 76, card.y + 10, 152, 152)
+            draw_board(page, self.rules, board, lesson.game.position)
+            label = FRect(card.x + 6, board.bottom, card.w - 12, 30)
+            page.text(f"{number + 1}. {lesson.title}", label, 16, align="centre")
+        draw_signals(page, FRect(40, _TOP + 406, 1120, 74))
+        start = partial(self.app.learn, self.rules, 0)
+        page.button("Begin the lessons", FRect(470, 636, 260, 44), start, primary=True)
 
     def _draw_rules(self, page: Page) -> None:
         draw_board(page, self.rules, FRect(40, _TOP, 390, 390))
@@ -85,6 +107,7 @@ class Help(Paged):
     def _draw_controls(self, page: Page) -> None:
         page.plate(FRect(40, _TOP, 1120, 470), radius=12)
         for index, (keys, effect) in enumerate(wording.CONTROLS.items()):
-            line = FRect(100, _TOP + 14 + 34 * index, 460, 34)
-            page.text(keys, line, 18, theme.GOLD, "right", bold=True)
-            page.text(effect, line.move(500, 0), 18)
+            pitch = 446 / len(wording.CONTROLS)
+            line = FRect(60, _TOP + 12 + pitch * index, 480, pitch)
+            page.text(keys, line, 17, theme.GOLD, "right", bold=True)
+            page.text(effect, line.move(520, 0), 17)

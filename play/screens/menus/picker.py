@@ -42,6 +42,7 @@ class Item:
     aside: str = ""
     colour: Colour = theme.MUTED  # of the aside
     keywords: str = ""  # more to find it by
+    more: Action | None = None  # what a small button beside it does
 
 
 class Paged(Screen):
@@ -81,13 +82,13 @@ class Picker(Paged):
     ) -> None:
         super().__init__(app)
         self.title, self.note, self._extras = title, note, extras or {}
-        self._all = self.items = items
-        self._texts = [f"{i.label} | {i.detail} | {i.aside} | {i.keywords}".lower() for i in items]
         self.query = ""
+        self._shown: Item | None = None
+        self._wanted: Item | None = None
         self._across, self._rows, self._room = across, rows, across * rows
+        self.refill(items)
         first = next((n for n, item in enumerate(items) if item.chosen), 0)
-        self._shown = self._wanted = items[first] if items else None
-        self._preview = self._shown.preview() if self._shown and self._shown.preview else None
+        self._show(items[first] if items else None)
         self._since = app.now
         self._paginate(first)
 
@@ -96,15 +97,22 @@ class Picker(Paged):
 
     def update(self) -> bool:
         key = self.focus if self.app.keyboard else self.app.page.key_at(self.app.pointer)
-        if key and key.startswith("item ") and int(key[5:]) < len(self.items):
+        if key and key.startswith(("item ", "more ")) and int(key[5:]) < len(self.items):
             item = self.items[int(key[5:])]
             if item is not self._wanted:
                 self._wanted, self._since = item, self.app.now
         if self._wanted is self._shown or self.app.now < self._since + _DWELL:
             return False
-        self._shown = self._wanted
-        self._preview = self._shown.preview() if self._shown and self._shown.preview else None
+        self._show(self._wanted)
         return True
+
+    def refill(self, items: Sequence[Item]) -> None:
+        """Show other items, with the search and the page as they are."""
+        self._all, first = items, self.number * self._room
+        self._texts = [f"{i.label} | {i.detail} | {i.aside} | {i.keywords}".lower() for i in items]
+        self.items = [items[n] for n in matching(self.query, self._texts)]
+        self._paginate(max(min(first, len(self.items) - 1), 0))
+        self._show(self.items[self.number * self._room] if self.items else None)
 
     def back(self) -> None:
         if self.query:
@@ -142,6 +150,7 @@ class Picker(Paged):
         for place, item in enumerate(self.items[start : start + self._room]):
             line = FRect(area.x, area.y + place // self._across * pitch, area.w, pitch - 7)
             box = columns(line, self._across)[place % self._across]
+            box.w -= (box.h + 6) * bool(item.more)
             page.button(
                 item.label,
                 box,
@@ -152,9 +161,16 @@ class Picker(Paged):
                 align="left",
                 aside=(item.aside, item.colour) if item.aside else None,
             )
+            if item.more:
+                beside = FRect(box.right + 6, box.y, box.h, box.h)
+                page.button("More", beside, item.more, key=f"more {start + place}", icon="more")
         self.draw_footer(page)
         for place, (label, action) in enumerate(self._extras.items()):
             page.button(label, FRect(FOOTER.x + 150 + 208 * place, FOOTER.y, 200, FOOTER.h), action)
+
+    def _show(self, item: Item | None) -> None:
+        self._shown = self._wanted = item
+        self._preview = item.preview() if item and item.preview else None
 
     def _draw_search(self, page: Page) -> None:
         page.plate(_SEARCH, theme.NIGHT, theme.GOLD if self.query else theme.EDGE)

@@ -1,4 +1,4 @@
-"""The ways to a recorded game or a position: the history, a file and the clipboard."""
+"""The ways to a recorded game or a position: a file, the clipboard and the opening explorer."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,15 +13,12 @@ from play.screens.menus.picker import Item, Picker, Preview
 from play.state import wording
 from play.state.library import catalogue, games
 from play.state.library.games import Entry, Source
-from play.state.library.setup import Setup, position_text, read_position
-from play.state.players import is_built_in
+from play.state.library.setup import Setup, read_position
 from play.state.position import position_of
-from play.state.store import read_session
 from play.ui import theme
 from play.ui.controls import Action
-from tafl_env import GameRecord, InputError, Rules, Side
-from tafl_env.records import check_text, format_record
-from tafl_env.rules.layouts import Grid
+from tafl_env import InputError, Rules
+from tafl_env.records import check_text
 
 _RESULT_COLOURS = {"Won": theme.GOOD, "Lost": theme.ALARM, "Unfinished": theme.GOLD}
 _MAX_PASTED = 4 * 1024 * 1024
@@ -37,9 +34,7 @@ def _preview(entry: Entry) -> Preview:
     return Preview(record.rules, game.position, title, ending)
 
 
-def _item(app: Host, entry: Entry) -> Item:
-    record = entry.record
-    action = partial(_continue, app, entry) if entry.resumes else partial(app.review, record)
+def game_item(entry: Entry, action: Action, more: Action | None = None) -> Item:
     return Item(
         entry.label,
         entry.detail,
@@ -48,40 +43,12 @@ def _item(app: Host, entry: Entry) -> Item:
         aside=entry.result,
         colour=_RESULT_COLOURS.get(entry.result, theme.MUTED),
         keywords=entry.keywords,
+        more=more,
     )
 
 
-def _continue(app: Host, entry: Entry) -> None:
-    def sit_down() -> None:
-        assert entry.resumes
-        app.home()  # first, since a table beneath may hold this game and save it as it closes
-        app.push(Waiting(app, partial(read_session, entry.resumes), app.play))
-
-    text = f"{entry.label}."
-    # Anyone's file may have been copied into the folder, so what it would run is spelled out.
-    if others := [s for s in games.players_of(entry.record).values() if not is_built_in(s)]:
-        text += f" Continuing runs the agent {' and '.join(others)}"
-    answers: dict[str, Action] = {"Review": partial(app.review, entry.record), "Continue": sit_down}
-    app.push(Dialog(app, "An unfinished game", text, answers))
-
-
-def show_history(app: Host, rules: Rules) -> None:
-    def show(found: tuple[list[Entry], str]) -> None:
-        entries, note = found
-        items = [_item(app, entry) for entry in entries]
-        browse = partial(open_file, app, rules)
-        extras: dict[str, Action] = {
-            "Open a file…": partial(
-                choices.choose_file, app, "Open a file", Path.cwd(), games.RECORD_SUFFIXES, browse
-            ),
-            "Paste a game": partial(paste, app, rules),
-        }
-        about = "Choose a game to review it, or to continue it if it is unfinished."
-        app.push(Picker(app, "Your games", about, items, extras, across=1))
-        if note:
-            app.notify(note)
-
-    app.push(Waiting(app, partial(games.history, app.store), show))
+def choose_games(app: Host, then: Callable[[Path], None]) -> None:
+    choices.choose_file(app, "Open a file", Path.cwd(), games.RECORD_SUFFIXES, then)
 
 
 def open_file(app: Host, rules: Rules, path: Path) -> None:
@@ -130,23 +97,13 @@ def _list_games(app: Host, source: Source, name: str, rules: Rules) -> None:
         else:
             ask = closing(app, partial(_ask_for_rules, app, source, name, rules))
             about = f"{name}. Search by number, player, result or moves."
-            items = [_item(app, entry) for entry in entries]
+            items = [game_item(entry, partial(app.review, entry.record)) for entry in entries]
             extras = {"Other rules…": ask} if guessed else {}
             app.push(Picker(app, "Choose a game", about, items, extras, across=1))
         if note:
             app.notify(note)
 
     app.push(Waiting(app, read, show))
-
-
-def copy_position(app: Host, board: Grid, turn: Side) -> None:
-    pygame.scrap.put_text(position_text(board, turn))
-    app.notify("The position is copied. Ctrl+V pastes it, here or in another window.")
-
-
-def copy_game(app: Host, record: GameRecord) -> None:
-    pygame.scrap.put_text(format_record(record))
-    app.notify("The game is copied, in OpenTafl's notation.")
 
 
 def paste(app: Host, rules: Rules) -> None:

@@ -1,4 +1,4 @@
-"""`Seating`: the question of who plays on from a position, and the levels to choose from."""
+"""`Seating`: the question of who plays on from a position, and the opponents to choose from."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -14,25 +14,67 @@ from play.state.library import catalogue
 from play.state.players import (
     FRIEND,
     LEVELS,
+    RATINGS,
     WATCH,
     agent_name,
     is_built_in,
     is_model,
+    ladder_of,
     lone_human,
+    rating_of,
     seating,
 )
 from play.state.session import Session
 from play.ui import panels, theme
-from play.ui.canvas import columns
+from play.ui.canvas import columns, split
 from play.ui.controls import Action, Page
 from tafl_env import Game, Rules, Side
 
 
-def draw_levels(page: Page, box: FRect, opponent: str, choose: Callable[[str], object]) -> None:
-    places = columns(box, len(LEVELS), 4)
-    for number, (level, place) in enumerate(zip(LEVELS, places, strict=True), 1):
-        action = partial(choose, level)
-        page.button(str(number), place, action, key=agent_name(level), chosen=level == opponent)
+def draw_opponents(
+    page: Page,
+    box: FRect,
+    opponent: str,
+    choose: Callable[[str], object],
+    others: Action,
+    company: Mapping[str, str],
+) -> None:
+    """The kinds of opponent in `box`, and beneath it the strengths of the kind that is chosen.
+
+    `company` names the kinds that are no agent.
+    """
+    ladder = ladder_of(opponent)
+    kinds: dict[str, tuple[Action, bool]] = {
+        "Human-like": (
+            partial(choose, opponent if ladder is RATINGS else RATINGS[0]),
+            ladder is RATINGS,
+        ),
+        "Levels": (partial(choose, opponent if ladder is LEVELS else LEVELS[0]), ladder is LEVELS),
+        "Other": (others, not ladder and opponent not in company.values()),
+    }
+    kinds |= {name: (partial(choose, spec), spec == opponent) for name, spec in company.items()}
+    places = split(box, *(len(name) + 3 for name in kinds), gap=6)
+    for (name, (action, chosen)), place in zip(kinds.items(), places, strict=True):
+        page.button(name + "…" * (name == "Other"), place, action, key=name, chosen=chosen, size=15)
+    steps = box.move(0, box.h + 8)
+    if not ladder:
+        page.plate(steps)
+        text = {FRIEND: "Two people, at this screen", WATCH: "Two agents play, and you watch"}
+        text.setdefault(opponent, agent_name(opponent))
+        page.text(text[opponent], steps.inflate(-20, 0), 16, align="centre")
+        return
+    for spec, place in zip(ladder, columns(steps, len(ladder), 4), strict=True):
+        label, size = str(rating_of(spec) or ladder.index(spec) + 1), 14 if rating_of(spec) else 17
+        action, chosen = partial(choose, spec), spec == opponent
+        page.button(label, place, action, key=agent_name(spec), chosen=chosen, size=size)
+
+
+def new_session(app: Host, game: Game, players: Mapping[Side, str], scored: bool = True) -> Session:
+    """A game from where `game` stands, with the clock and the friends of the title screen."""
+    settings = app.settings
+    clock = Clock(settings.clock) if settings.clock else None
+    friends = dict(zip(Side, settings.friends, strict=True))
+    return Session(game, players, scored, "", clock, game.ply, friends)
 
 
 def check_then(app: Host, rules: Rules, players: Mapping[Side, str], then: Action) -> None:
@@ -49,7 +91,7 @@ def _likely_opponent(app: Host, before: str) -> str:
     chosen = app.settings.opponent
     if before in (chosen, FRIEND) or is_built_in(before):
         return before
-    return LEVELS[0] if chosen == WATCH or "model=" in chosen else chosen
+    return RATINGS[0] if chosen == WATCH or "model=" in chosen else chosen
 
 
 class Seating(Screen):
@@ -91,22 +133,17 @@ class Seating(Screen):
             page, f"Opponent: {name}"[:34], line(178, 22), wording.level_note(self.opponent)
         )
         pick = partial(setattr, self, "opponent")
-        draw_levels(page, line(204, 44), self.opponent, pick)
-        first, second = columns(line(258, 44), 2)
-        other = self.opponent not in (*LEVELS, FRIEND)
         more = partial(choices.choose_agent, self.app, rules, self.opponent, pick)
-        page.button(name if other else "Other agents…", first, more, key="Other", chosen=other)
-        page.button("A friend", second, partial(pick, FRIEND), chosen=friend)
+        draw_opponents(page, line(204, 44), self.opponent, pick, more, {"A friend": FRIEND})
         cancel, play = columns(line(352, 60), 2)
         page.button("Cancel", cancel, self.app.pop)
         page.button("Play", play, self._play, primary=True, size=20)
 
     def _play(self) -> None:
-        players, control = seating(self.side, self.opponent), self.app.settings.clock
+        players = seating(self.side, self.opponent)
 
         def sit_down() -> None:
-            clock = Clock(control) if control else None
-            session = Session(self._game, players, False, clock=clock, first_ply=self._game.ply)
+            session = new_session(self.app, self._game, players, scored=False)
             self.app.pop()
             self.app.play(session, self._way_back)
 

@@ -7,6 +7,7 @@ from agents.analysis import Analyst, Line
 from play.state.position import Position
 from play.state.thinker import Thinker
 from tafl_env import Game, Side, engine
+from tafl_env.inputs.missing import describe
 
 LINES = 3
 
@@ -43,7 +44,7 @@ class Analysis:
             return False
         answer, self._answer = self._answer, None
         if error := answer.exception():
-            self.note = f"It failed: {error}"
+            self.note = f"It failed: {describe(error)}"
         else:
             self.lines = answer.result()
             self.note = "" if self.lines else "This agent gives no evaluation."

@@ -47,9 +47,10 @@ def mistake(report: Report, review: MoveReview, viewer: Side | None) -> tuple[st
     reply = report.at(review.ply + 1)
     if reply and reply.line.winner is reply.side and (won := proof(reply.line, viewer)):
         text += f": {won[0].lower()}{won[1:]}"
-    text += f". Better was {review.best}, the green arrow"
+    text += f". Better was {review.best}"
     wins = review.line.winner is review.side
-    return headline, text + (f", which wins in {review.line.wins_in}." if wins else ".")
+    text += f", which wins in {review.line.wins_in}." if wins else ", in green."
+    return headline, text
 
 
 def prospects(review: MoveReview, viewer: Side | None) -> str:

@@ -8,6 +8,7 @@ from functools import partial
 
 from agents.analysis import Puzzle, Solver, find_puzzles
 from play.state.position import Step, make_step, position_of
+from play.state.store import PuzzleEvent
 from play.state.thinker import Thinker
 from tafl_env import Game, InputError, Move, Rules, Square
 
@@ -79,10 +80,14 @@ class PuzzleSource:
 
 
 class Attempt:
-    """`count` hears once whether the puzzle was solved cleanly or failed; a hint voids it."""
+    """`count` hears of the first wrong move, and of the win unless the solution was shown."""
 
     def __init__(
-        self, rules: Rules, puzzle: Puzzle, source: PuzzleSource, count: Callable[[bool], object]
+        self,
+        rules: Rules,
+        puzzle: Puzzle,
+        source: PuzzleSource,
+        count: Callable[[PuzzleEvent], object],
     ) -> None:
         self.puzzle, self._source, self._count = puzzle, source, count
         self.game = Game(rules, puzzle.position, puzzle.turn)
@@ -139,7 +144,7 @@ class Attempt:
     def _fail(self) -> None:
         if not self.failed:
             self.failed = True
-            self._count(False)
+            self._count("failed")
 
     def _make(self, move: Move) -> None:
         self._steps.append(make_step(self.game, move))
@@ -147,5 +152,5 @@ class Attempt:
 
     def _changed(self) -> None:
         self.position = position_of(self.game, self._steps)
-        if self.won and not (self.failed or self.helped):
-            self._count(True)
+        if self.won and not self.revealed:
+            self._count("solved" if self.failed or self.helped else "clean")

@@ -7,6 +7,7 @@ from itertools import pairwise
 from agents.analysis import Analyst, MoveReview
 from play.state.thinker import Thinker
 from tafl_env import Game, Side, engine
+from tafl_env.inputs.missing import describe
 
 _EVEN = 0.5
 _LOSING = 0.35
@@ -40,7 +41,7 @@ class Report:
         self.reviews += self._found[known:]
         if self.done:
             error = self._answer.exception()
-            self.failure = (str(error) or type(error).__name__) if error else ""
+            self.failure = describe(error) if error else ""
             self._thinker.close()
         return self.done or len(self.reviews) > known
 

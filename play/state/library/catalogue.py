@@ -8,9 +8,9 @@ from typing import Any
 
 from agents import models
 from agents.alphabeta import levels
-from agents.specs import parse_spec
+from agents.specs import parse_spec, without_folders
 from play.state import wording
-from play.state.players import CLASSIC, FRIEND, LEVELS, WATCH, is_model
+from play.state.players import CLASSIC, FRIEND, LEVELS, WATCH, is_model, rating_of
 from play.state.store import Store
 from tafl_env import InputError, Rules, variant_names
 from tafl_env.inputs.files import CONFIGS
@@ -58,10 +58,13 @@ def describe_opponent(spec: str, rules: Rules) -> str:
     if spec in LEVELS:
         learned = model and levels.LEVELS[LEVELS.index(spec) + 1].learned
         return f"{wording.level_note(spec)}, with {model if learned else 'the classic search'}."
-    if spec == "trained" and model:
+    if rating_of(spec):
+        return f"{wording.level_note(spec)}. It plays as people of that rating do."
+    if spec.partition(":time")[0] == "trained" and model:
         return f"Full strength, with {model}."
-    others = {FRIEND: "Two people, at this screen.", WATCH: "You watch."}
-    return others.get(spec, "The classic search, with no model." if spec in CLASSIC else spec)
+    others = dict.fromkeys((FRIEND, WATCH), "The game is saved, and is not scored.")
+    classic = "The classic search, with no model."
+    return others.get(spec, classic if spec in CLASSIC else without_folders(spec))
 
 
 def trained_agents(rules: Rules) -> dict[str, str]:

@@ -4,24 +4,27 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from play.state import wording
 from play.state.players import HUMAN, lone_human, player_names
-from play.state.store import Store, file_stem
+from play.state.session import TITLE, Saved
+from play.state.store import Store, file_stem, is_notes
 from tafl_env import GameRecord, InputError, Rules, Side, read_records
 from tafl_env.inputs.files import read_text
 from tafl_env.records import Reading, check_records, check_text
 from tafl_env.records.files import MAX_RECORD_BYTES
 
-RECORD_SUFFIXES = (".otg", ".csv", ".tsv", ".txt", ".json", ".log")
+RECORD_SUFFIXES = (".otg", ".pgn", ".csv", ".tsv", ".txt", ".json", ".log")
 MAX_GAMES = 5000  # listed at once
 _SAMPLE = 20  # the games by which rules are chosen for a file that names none
 _GOOD_FIT = 0.9
 _OPENING_PLIES = 4
+_MOVE = re.compile(r"[a-s][0-9]+(-([a-s][0-9]*)?)?")  # or the start of one
+_PHRASE = re.compile(r"(?:attackers|defenders) (?:won|lost)\b|(?:level|rated) [0-9]+\b|\S+")
 
 # Checks each game of a file or a text, with the rules that serve those which name none.
 Source = Callable[[Rules | None], Iterator[Reading]]
@@ -36,7 +39,10 @@ class Entry:
     detail: str
     result: str
     keywords: str  # its moves and its tags
-    resumes: Path | None = None  # the file, if it is the user's own and was left unfinished
+    path: Path | None = None  # the file, if it is in the user's data and holds only this game
+    original: bool = True  # whether it is no copy of one of the user's games
+    resumes: bool = False  # whether it is the user's own, and was left unfinished
+    notes: Saved | None = None  # the file, if it is an analysis
 
 
 def file_source(path: Path) -> Source:
@@ -70,22 +76,30 @@ def _result(record: GameRecord) -> str:
 
 def _pairing(record: GameRecord) -> str:
     players = players_of(record)
-    names = player_names(players)
+    names = player_names(record.tags)
     if viewer := lone_human(players):
         return f"Against {names[viewer.opponent] or 'the computer'}, as the {viewer}"
-    if set(players.values()) == {HUMAN}:
+    if set(players.values()) == {HUMAN} and not any(names.values()):
         return "Against a friend"
     if any(names.values()):
-        return " against ".join(names[side] or f"the {side}" for side in Side)
+        attackers, defenders = (names[side] for side in Side)
+        return f"{attackers or 'The attackers'} against {defenders or 'the defenders'}"
     return "  ".join(map(str, record.moves[:_OPENING_PLIES])) or "No moves"
 
 
-def _entry(record: GameRecord, prefix: str, *more: str, resumes: Path | None = None) -> Entry:
+def _entry(record: GameRecord, prefix: str, *more: str, title: str = "") -> Entry:
+    pairing, result = _pairing(record), _result(record)
     facts = (wording.variant_title(record.rules), wording.length(len(record.moves)), *more)
-    detail = " · ".join(filter(None, facts))
+    detail = " · ".join(filter(None, (title and pairing.partition(",")[0], *facts)))
     tags = (text for key, text in record.tags.items() if key not in ("id", "scored", "clock-left"))
-    keywords = " ".join([*map(str, record.moves), *tags])
-    return Entry(record, prefix + _pairing(record), detail, _result(record), keywords, resumes)
+    viewer = lone_human(players_of(record))
+    own = [f"{viewer} {result}", pairing] if viewer else []
+    keywords = " | ".join([" ".join(map(str, record.moves)), *own, *tags])
+    return Entry(record, prefix + (title or pairing), detail, result, keywords)
+
+
+def numbered(number: int, record: GameRecord) -> Entry:
+    return _entry(record, f"#{number}  ", record.tags.get("date", ""))
 
 
 def names_no_rules(source: Source) -> bool:
@@ -114,7 +128,7 @@ def listed(source: Source, name: str, rules: Rules) -> tuple[list[Entry], str]:
     """The good games, numbered by their places among all, and a note on any left out."""
     readings = list(islice(source(rules), MAX_GAMES + 1))
     entries = [
-        _entry(reading.record, f"#{number}  ", reading.record.tags.get("date", ""))
+        numbered(number, reading.record)
         for number, reading in enumerate(readings[:MAX_GAMES], 1)
         if reading.record
     ]
@@ -127,7 +141,7 @@ def listed(source: Source, name: str, rules: Rules) -> tuple[list[Entry], str]:
     return entries, " ".join(notes)
 
 
-def _own_entry(path: Path, record: GameRecord) -> Entry:
+def _own_entry(path: Path, record: GameRecord, alone: bool) -> Entry:
     name = record.tags.get("id", "")
     original = path.stem in (file_stem(name, record.rules), "unfinished")
     began = time.localtime(path.stat().st_mtime)
@@ -135,9 +149,13 @@ def _own_entry(path: Path, record: GameRecord) -> Entry:
         began = time.strptime(name[:17], "%Y-%m-%d-%H%M%S")
     date = time.strftime("%d %b %Y, %H:%M", began).lstrip("0")
     practice = record.tags.get("scored") == "no" and lone_human(players_of(record))
-    kind = "saved copy" if not original else "practice" if practice else ""
+    notes = Saved(path, path.read_bytes()) if alone and not original and is_notes(path) else None
+    copy = "analysis" if notes else "saved copy"
+    kind = copy if not original else "practice" if practice else ""
     left = original and not record.result and {"scored", *Side} <= record.tags.keys()
-    return _entry(record, "", date, kind, resumes=path if left else None)
+    entry = _entry(record, "", date, kind, title=record.tags.get(TITLE, ""))
+    own = path if alone else None
+    return replace(entry, path=own, original=original, resumes=alone and left, notes=notes)
 
 
 def history(store: Store) -> tuple[list[Entry], str]:
@@ -145,7 +163,8 @@ def history(store: Store) -> tuple[list[Entry], str]:
     entries, faults, paths = [], [], store.game_files()
     for path in paths[:MAX_GAMES]:
         try:
-            entries += [_own_entry(path, record) for record in read_records(path)]
+            records = read_records(path)
+            entries += [_own_entry(path, record, len(records) == 1) for record in records]
         except (InputError, OSError) as error:
             faults.append(error)
     notes = [f"Only the last {MAX_GAMES:,} games are listed."] * (len(paths) > MAX_GAMES)
@@ -155,18 +174,18 @@ def history(store: Store) -> tuple[list[Entry], str]:
 
 
 def matching(query: str, texts: list[str]) -> list[int]:
-    """The places of the lower-case `texts` that hold the query as a phrase, or else all its words.
+    """The places of the lower-case `texts` that hold all of the query, so more words only narrow.
 
-    A word may be begun only. A number must be whole, so that "level 1" is not "level 12".
+    Its moves must follow each other, and so must such words as "attackers won". A word may be
+    begun only. A number must be whole, so that "level 1" is not "level 12", nor a4-a1 a4-a10.
     """
 
     def pattern(words: list[str]) -> re.Pattern[str]:
-        whole = r"(?!\d)" * (words[-1].lstrip("#").isdigit())
-        return re.compile(r"(?<![^\W_])" + r"\s+".join(map(re.escape, words)) + whole)
+        begun = (re.escape(word) + r"(?!\d)" * word[-1].isdigit() for word in words)
+        return re.compile(r"(?<![^\W_])" + r"\S*\s+".join(begun))
 
-    if not (words := query.lower().split()):
-        return list(range(len(texts)))
-    for patterns in ([pattern(words)], [pattern([word]) for word in words]):
-        if found := [n for n, text in enumerate(texts) if all(p.search(text) for p in patterns)]:
-            break
-    return found
+    terms = _PHRASE.findall(" ".join(query.lower().split()))
+    moves = [term for term in terms if _MOVE.fullmatch(term)]
+    phrases = [moves, *(term.split() for term in terms if term not in moves)]
+    patterns = [pattern(words) for words in phrases if words]
+    return [n for n, text in enumerate(texts) if all(p.search(text) for p in patterns)]

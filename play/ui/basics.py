@@ -99,10 +99,12 @@ def draw_basics(canvas: Canvas, top: float) -> None:
         picture = _diagram(diagram, canvas.pixels(62))
         blit_centred(canvas.surface, picture, canvas.point((box.centerx, box.y + 158)))
         canvas.paragraph(text, FRect(box.x + 24, box.y + 268, box.w - 48, 80), 18, align="centre")
-    for (diagram, _, text), box in zip(
-        _SIGNALS, columns(FRect(40, top + 380, 1120, 90), 4, 20), strict=True
-    ):
+    draw_signals(canvas, FRect(40, top + 380, 1120, 90))
+
+
+def draw_signals(canvas: Canvas, strip: FRect) -> None:
+    for (diagram, _, text), box in zip(_SIGNALS, columns(strip, 4, 20), strict=True):
         canvas.plate(box, radius=12)
         picture = _diagram(diagram, canvas.pixels(58))
         blit_centred(canvas.surface, picture, canvas.point((box.x + 45, box.centery)))
-        canvas.paragraph(text, FRect(box.x + 88, box.y + 22, box.w - 98, 48), 16)
+        canvas.paragraph(text, FRect(box.x + 88, box.centery - 23, box.w - 98, 48), 16)
