@@ -7,6 +7,7 @@ from tafl_env.errors import IllegalMoveError, InputError, NotationError, RulesEr
 from tafl_env.game import Game
 from tafl_env.records import GameRecord, append_records, read_records, write_records
 from tafl_env.rules import Rules, variant_names
+from tafl_env.states import States
 
 __all__ = [
     "BatchedPolicy",
@@ -24,6 +25,7 @@ __all__ = [
     "RulesError",
     "Side",
     "Square",
+    "States",
     "aec_env",
     "append_records",
     "read_records",

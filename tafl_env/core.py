@@ -27,6 +27,7 @@ class Side(StrEnum):
 
 
 SIDES = tuple(Side)  # indexed by the kernels' side codes
+WINNERS = (*SIDES, None)
 
 
 class Piece(IntEnum):

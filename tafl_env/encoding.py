@@ -1,12 +1,22 @@
 """Games as arrays and moves as numbers, as the environments see them."""
 
 import operator
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tafl_env.core import Move, decode_move, encode_move
+from tafl_env.core import (
+    REASONS,
+    SIDES,
+    WINNERS,
+    Move,
+    Outcome,
+    Reason,
+    Side,
+    decode_move,
+    encode_move,
+)
 from tafl_env.errors import IllegalMoveError, InputError
 from tafl_env.game import Game
 from tafl_env.inputs.settings import shorten
@@ -14,6 +24,8 @@ from tafl_env.kernels import encoding, state
 from tafl_env.rules import Rules
 
 __all__ = [
+    "OutcomeCode",
+    "SideCode",
     "action_count",
     "action_mask",
     "action_to_move",
@@ -21,6 +33,66 @@ __all__ = [
     "observation",
     "observation_shape",
 ]
+
+
+class _Code(np.int64):
+    """A number, as tensor libraries need in `info`, that prints and compares as its meaning."""
+
+    @property
+    def meaning(self) -> object:
+        raise NotImplementedError
+
+    def __eq__(self, other: object) -> Any:
+        return self.meaning == other if isinstance(other, str | Outcome) else int(self) == other
+
+    def __ne__(self, other: object) -> Any:
+        return np.logical_not(self == other)
+
+    def __hash__(self) -> int:
+        return int(self)
+
+    def __str__(self) -> str:
+        return str(self.meaning)
+
+    def __format__(self, spec: str) -> str:
+        return format(int(self), spec) if spec else str(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (int(self),)
+
+
+class SideCode(_Code):
+    """0 for the attackers, 1 for the defenders."""
+
+    @property
+    def meaning(self) -> Side:
+        return SIDES[self]
+
+
+class OutcomeCode(_Code):
+    """3 times the `Reason`'s number from 1, plus 0 if the attackers won, 1 the defenders, or 2."""
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "OutcomeCode":
+        return cls(REASONS.index(outcome.reason) * len(WINNERS) + WINNERS.index(outcome.winner))
+
+    @property
+    def meaning(self) -> Outcome:
+        return Outcome(self.winner, self.reason)
+
+    @property
+    def winner(self) -> Side | None:
+        return WINNERS[self % len(WINNERS)]
+
+    @property
+    def reason(self) -> Reason:
+        if reason := REASONS[self // len(WINNERS)]:
+            return reason
+        raise InputError(f"{int(self)} is no outcome: that game goes on")
+
+    @property
+    def truncated(self) -> bool:
+        return self.meaning.truncated
 
 
 def observation_shape(rules: Rules) -> tuple[int, int, int]:
@@ -41,8 +113,11 @@ def observation(game: Game) -> NDArray[np.float32]:
 
 
 def action_mask(game: Game) -> NDArray[np.int8]:
-    """A fresh array with 1 for each legal action. It is all 0 once the game is over."""
-    mask = np.zeros(action_count(game.rules), np.int8)
+    """A fresh array with 1 for each legal action.
+
+    It is all 1 once the game is over, so that a masked softmax still gives numbers.
+    """
+    mask = np.ones(action_count(game.rules), np.int8)
     if not game.outcome:
         encoding.write_mask(game._state, game._tables, state.new_record(state.MOVE_LIST), mask)
     return mask

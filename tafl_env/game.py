@@ -7,6 +7,7 @@ import numpy as np
 from tafl_env.core import (
     REASONS,
     SIDES,
+    WINNERS,
     Move,
     Outcome,
     Piece,
@@ -42,6 +43,8 @@ class Game:
             self._start = rules.layout
             self._state = state.copy_record(rules._start)
             return
+        if not isinstance(position, str | None):
+            raise NotationError(f"a position is a record or a diagram, not {shorten(position)}")
         grid = parse_board(rules.layout if position is None else position)
         if len(grid) != rules.size:
             raise NotationError(f"the position has {len(grid)} ranks; the rules need {rules.size}")
@@ -89,7 +92,7 @@ class Game:
         reason = REASONS[self._state["ending"]]
         if reason is None:
             return self._declared
-        return Outcome((*SIDES, None)[self._state["winner"]], reason)
+        return Outcome(WINNERS[self._state["winner"]], reason)
 
     @property
     def king(self) -> Square | None:

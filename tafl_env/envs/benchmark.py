@@ -1,6 +1,7 @@
 """How fast the environments step."""
 
 import time
+import tracemalloc
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -8,7 +9,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from tafl_env.kernels.history import NODE
 from tafl_env.rules import Rules
+from tafl_env.states import States
+
+_WIDE = 2048
 
 
 def random_actions(masks: Any, chance: np.random.Generator) -> Any:
@@ -42,11 +47,42 @@ def _speed(env: Any, seconds: float) -> float:
     return len(times) * (1 if single else env.num_envs) / sum(times)
 
 
+def states_speed(rules: Rules, count: int, seconds: float) -> float:
+    """States a second of CPU time that are picked at random, stepped, observed and masked."""
+    chance, states = np.random.default_rng(0), States.start(rules, count)
+    first, masks = states[0], states.masks()
+    times: list[float] = []
+    deadline = time.perf_counter() + seconds
+    while not any(times[1:]) or time.perf_counter() < deadline:  # the first may compile
+        picks = chance.permutation(count)
+        actions = random_actions(masks, chance)[picks]
+        start = time.process_time()
+        states = states[picks].step(actions)
+        states[states.finished] = first
+        _, masks = states.observations(), states.masks()
+        times.append(time.process_time() - start)
+    return count * len(times[1:]) / sum(times[1:])
+
+
+def state_bytes(rules: Rules, count: int) -> float:
+    """The memory that each new state takes, with its own last ply but no history that it shares."""
+    first = States.start(rules, 1)
+    actions = random_actions(first.masks().repeat(count, axis=0), np.random.default_rng(0))
+    first[np.zeros(count, int)].step(actions)  # so that neither kernels nor the forest grow below
+    tracemalloc.start()
+    children = first[np.zeros(count, int)].step(actions)
+    size = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return size / len(children) + NODE.itemsize
+
+
 def environment_speeds(rules: Rules, boards: int = 256, seconds: float = 1.0) -> dict[str, float]:
     """Board steps a second under random legal actions, each measured for about `seconds`.
 
     The keys are `single`, `sync_vector` (Gymnasium's `SyncVectorEnv`), `compiled_vector`, and the
     same against an opponent, where a step is two moves: `vector_random` and `vector_easy`.
+    `states` is for a `States` of 2,048, and `wide_vector` for as many compiled boards.
+    `state_bytes` is no speed: see the function of that name.
     """
     compiled = partial(gymnasium.make_vec, "Tafl-v0", boards, variant=rules)
     return {
@@ -57,4 +93,7 @@ def environment_speeds(rules: Rules, boards: int = 256, seconds: float = 1.0) ->
         "compiled_vector": _speed(compiled(), seconds),
         "vector_random": _speed(compiled(opponent="random", side="random"), seconds),
         "vector_easy": _speed(compiled(opponent="easy", side="random"), seconds),
+        "wide_vector": _speed(gymnasium.make_vec("Tafl-v0", _WIDE, variant=rules), seconds),
+        "states": states_speed(rules, _WIDE, seconds),
+        "state_bytes": state_bytes(rules, _WIDE),
     }

@@ -10,16 +10,17 @@ from gymnasium import spaces
 
 from tafl_env import engine
 from tafl_env.core import SIDES, Outcome, Reason, Side
-from tafl_env.encoding import action_count, action_to_move, observation_shape
+from tafl_env.encoding import OutcomeCode, SideCode, action_count, action_to_move, observation_shape
 from tafl_env.envs.opponents import SEEDS
 from tafl_env.errors import IllegalMoveError, InputError
 from tafl_env.game import Game
-from tafl_env.inputs.settings import shorten
+from tafl_env.inputs.settings import shorten, suggestion
 from tafl_env.rules import Rules
 
 Variant: TypeAlias = str | PathLike[str] | Rules
 
 DEFAULT_VARIANT = "hnefatafl"
+START_OPTIONS = ("position", "turn")
 
 
 class Picklable:
@@ -59,13 +60,23 @@ def draw_episode(chance: np.random.Generator, side: Side | None) -> tuple[int, S
     return int(chance.integers(SEEDS)), side or SIDES[chance.integers(len(SIDES))]
 
 
-def new_game(rules: Rules, options: Mapping[str, Any] | None) -> Game:
-    """The game that the options of `reset` ask for."""
-    options = options or {}
-    game = Game(rules, options.get("position"), options.get("turn"))
+def checked_options(options: Any, known: tuple[str, ...] = START_OPTIONS) -> Mapping[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"the options of reset are a dict, not {shorten(options)}")
+    for key in (key for key in options or () if key not in known):
+        raise InputError(f"reset has no option {shorten(key)}; {suggestion(str(key), known)}")
+    return options or {}
+
+
+def unfinished(game: Game) -> Game:
     if game.outcome:
         raise InputError(f"an episode cannot start from a finished game: {game.outcome}")
     return game
+
+
+def new_game(rules: Rules, options: Mapping[str, Any] | None) -> Game:
+    """The game that the options of `reset` ask for."""
+    return unfinished(Game(rules, **checked_options(options)))
 
 
 def play_action(game: Game, action: SupportsIndex) -> None:
@@ -89,5 +100,5 @@ def ending_flags(outcome: Outcome | None) -> tuple[bool, bool]:
 
 def describe(game: Game) -> dict[str, Any]:
     """The entries of `info` other than the mask."""
-    outcome = game.outcome
-    return {"turn": game.turn, "outcome": outcome} if outcome else {"turn": game.turn}
+    info: dict[str, Any] = {"turn": SideCode(SIDES.index(game.turn))}
+    return info | {"outcome": OutcomeCode.of(game.outcome)} if game.outcome else info

@@ -17,6 +17,7 @@ from tafl_env.core import Move
 from tafl_env.envs.boards import Boards, Numbers
 from tafl_env.errors import IllegalMoveError, InputError, NotationError
 from tafl_env.game import Game
+from tafl_env.inputs.policies import as_logits
 from tafl_env.inputs.settings import shorten
 from tafl_env.kernels.encoding import action_of
 from tafl_env.rules import Rules
@@ -31,8 +32,8 @@ class Chooser(Protocol):
 class BatchedPolicy:
     """An opponent that answers for many boards in one call. It is never copied for a board.
 
-    `function(observations, masks)` returns an action for each row, or a row of logits for each,
-    from which a legal action is drawn.
+    `function(observations, masks)` returns an action for each row, or for each a row of logits or
+    of probabilities, from which a legal action is drawn.
     """
 
     def __init__(self, function: Callable[[Any, Any], Any]) -> None:
@@ -138,7 +139,7 @@ class _Policy(Opponent):
         legal = masks.astype(bool)  # a copy, which the policy cannot change
         answer = np.asarray(self._policy.function(observations, masks))
         if answer.shape == legal.shape and answer.dtype.kind == "f":
-            return boards.sample(chosen, self.seeds, answer)
+            return boards.sample(chosen, self.seeds, as_logits(answer, legal))
         if answer.shape != chosen.shape or answer.dtype.kind not in "iu":
             raise InputError(
                 f"a batched policy returns {len(chosen)} whole numbers, or logits in the shape"

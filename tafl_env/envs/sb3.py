@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
+from tafl_env.encoding import OutcomeCode
 from tafl_env.envs.vector import make_vector_env
 from tafl_env.errors import InputError
 
@@ -19,11 +20,7 @@ class TaflVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         self.metadata["render_fps"] = env.metadata["render_fps"]
 
     def reset(self) -> Any:
-        observations, infos = self.env.reset(seed=self._seeds, options=self._options[0])
-        for board, options in enumerate(self._options):
-            if options != self._options[0]:
-                only = {"reset_mask": np.arange(self.num_envs) == board}
-                observations, infos = self.env.reset(seed=self._seeds, options=options | only)
+        observations, infos = self.env.reset(seed=self._seeds, options=self._options)
         self._reset_seeds()
         self._reset_options()
         self._masks = infos["action_mask"]
@@ -40,7 +37,8 @@ class TaflVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         for board in np.flatnonzero(done).tolist():
             self.reset_infos[board] = rows[board]
             rows[board] = _of_board(infos["final_info"], board) | {
-                "terminal_observation": infos["final_obs"][board],
+                "outcome": OutcomeCode(infos["final_info"]["outcome"][board]),
+                "terminal_observation": infos["final_obs"][board].copy(),
                 "TimeLimit.truncated": bool(truncated[board] and not terminated[board]),
             }
         return observations, rewards.astype(np.float32), done, rows
@@ -57,6 +55,7 @@ class TaflVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
     def set_attr(self, name: str, value: Any, indices: Any = None) -> None:
         for board in self._get_indices(indices):
             setattr(self.env.envs[board].unwrapped, name, value)
+        self._masks = None  # a board may have a new game
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
@@ -68,7 +67,7 @@ class TaflVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         self.env.close()
 
 
-_PER_BOARD = ("action_mask", "turn", "opponent", "outcome")
+_PER_BOARD = ("action_mask", "turn", "opponent")
 
 
 def _of_board(infos: dict[str, Any], board: int) -> dict[str, Any]:

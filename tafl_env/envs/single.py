@@ -95,11 +95,11 @@ class TaflEnv(common.Picklable, gymnasium.Env[NDArray[np.float32], SupportsIndex
 
     def _reply(self) -> None:
         if self._opponent and not self.game.outcome:
-            (action,) = self._opponent.choose(Boards.holding(self.game), _THE_BOARD)
+            (action,) = self._opponent.choose(Boards.from_games([self.game]), _THE_BOARD)
             self.game.play(action_to_move(action, self.rules))
             self._renderer.follow(self.game)
 
     def _info(self) -> dict[str, Any]:
         info = {"action_mask": self.action_masks(), **common.describe(self.game)}
         more = self._opponent.describe() if self._opponent else {}
-        return info | {key: int(values[0]) for key, values in more.items()}
+        return info | {key: values[0] for key, values in more.items()}

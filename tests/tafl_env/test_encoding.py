@@ -62,17 +62,17 @@ def test_mask_and_planes_follow_a_random_game(variant):
     for _ in range(40):
         moves, planes = game.legal_moves(), observation(game)
         actions = sorted(move_to_action(move, game.rules) for move in moves)
-        assert np.flatnonzero(action_mask(game)).tolist() == actions
+        assert np.flatnonzero(action_mask(game)).tolist() == actions or game.outcome
         assert np.array_equal(planes[0] + 2 * planes[1] + 3 * planes[2], game.board)
         assert planes.min() == 0 and planes.max() == 1
         if moves:
             game.play(chance.choice(moves))
 
 
-def test_a_resigned_game_has_no_legal_action():
+def test_a_finished_games_mask_keeps_a_masked_softmax_finite():
     game = Game(BRANDUBH)
     game.resign()
-    assert not action_mask(game).any()
+    assert action_mask(game).all()
 
 
 def test_planes_of_the_special_squares():

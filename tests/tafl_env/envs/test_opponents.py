@@ -12,7 +12,7 @@ from gymnasium.error import ResetNeeded
 
 from agents import load_agent
 from tafl_env import BatchedPolicy, Game, IllegalMoveError, InputError, OpponentPool, Rules, sb3_env
-from tafl_env.encoding import move_to_action
+from tafl_env.encoding import action_mask, move_to_action
 from tafl_env.envs.benchmark import random_actions
 
 BRANDUBH = Rules.load("brandubh")
@@ -145,11 +145,14 @@ def test_a_batched_policy_is_asked_once_a_step():
 
 
 @pytest.mark.bounds
-def test_logits_are_sampled_among_the_legal_actions():
+@pytest.mark.parametrize("form", ["logits", "probabilities", "masked probabilities"])
+def test_logits_or_probabilities_are_sampled_among_the_legal_actions(form):
     row = np.full(1176, -np.inf)
     row[[move_to_action(move, BRANDUBH) for move in ("d2-c2", "d2-e2", "a1-a2")]] = np.log(
         [3, 1, 9]
     )
+    if form != "logits":
+        row = np.exp(row) / 13 * (action_mask(Game(BRANDUBH)) if "masked" in form else 1)
     env = make(1000, BatchedPolicy(lambda _, masks: np.broadcast_to(row, masks.shape)))
     env.reset(seed=0)
     counts = Counter(play(env, 0))

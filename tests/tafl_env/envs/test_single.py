@@ -65,7 +65,7 @@ def test_the_mask_holds_the_legal_moves():
     _, info = env.reset()
     assert info["action_mask"].dtype == np.int8 and info["action_mask"].sum() == 40
     assert np.array_equal(info["action_mask"], env.unwrapped.action_masks())
-    assert info["turn"] is Side.ATTACKERS and "outcome" not in info
+    assert info["turn"] == Side.ATTACKERS and info["turn"] == 0 and "outcome" not in info
 
 
 def test_a_win_rewards_the_mover():
@@ -74,7 +74,9 @@ def test_a_win_rewards_the_mover():
     _, reward, terminated, truncated, info = step(env, "a3-a1")
     assert (reward, terminated, truncated) == (1, True, False)
     assert info["outcome"] == Outcome(Side.DEFENDERS, Reason.KING_ESCAPED)
-    assert not info["action_mask"].any()
+    assert (info["outcome"].winner, info["outcome"].reason) == ("defenders", "king escaped")
+    assert f"{info['outcome']}" == "defenders win (king escaped)" and info["outcome"] == 4
+    assert info["action_mask"].all()
     with pytest.raises(ResetNeeded):
         env.step(0)
 
@@ -147,7 +149,7 @@ def test_an_opponent_can_neither_cheat_nor_hand_over_its_turn():
 def test_the_seed_draws_the_side():
     env = make(opponent=first_move, side="random")
     sides = [env.reset(seed=seed)[1]["turn"] for seed in [*range(8)] * 2]
-    assert set(sides) == set(Side) and sides[:8] == sides[8:]
+    assert set(sides) == {0, 1} and sides[:8] == sides[8:]
 
 
 def test_the_seed_fixes_an_opponent_from_a_spec():
@@ -172,6 +174,13 @@ def test_bad_settings(settings, message):
 def test_a_finished_position_is_no_start():
     with pytest.raises(InputError, match="finished game"):
         make().reset(options={"position": "/K6/7/7/7/7/3t3/3t3/"})
+
+
+def test_an_unknown_option_is_refused():
+    with pytest.raises(InputError, match="did you mean 'position'"):
+        make().reset(options={"positions": [ESCAPE]})
+    with pytest.raises(InputError, match="a record or a diagram"):
+        make().reset(options={"position": [ESCAPE]})
 
 
 def test_ansi():

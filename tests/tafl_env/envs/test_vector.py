@@ -7,8 +7,8 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from tafl_env import BatchedPolicy, InputError, Outcome, Reason, Rules, Side
-from tafl_env.encoding import move_to_action
+from tafl_env import BatchedPolicy, Game, InputError, Outcome, Reason, Rules, Side, States
+from tafl_env.encoding import OutcomeCode, move_to_action
 from tafl_env.envs.benchmark import environment_speeds, random_actions
 from tafl_env.envs.vector import TaflVectorEnv
 from tafl_env.kernels.state import PLY_LIMIT
@@ -29,7 +29,8 @@ def assert_same_infos(ours, theirs):
         if key == "final_info":
             assert_same_infos(ours[key], theirs[key])
         else:
-            assert ours[key].dtype == theirs[key].dtype
+            assert ours[key].dtype == theirs[key].dtype or key == "final_obs"
+            assert ours[key].dtype.kind in "if"  # as wrappers for torch need
             assert all(map(np.array_equal, ours[key][present], theirs[key][present]))
 
 
@@ -57,7 +58,7 @@ def test_it_equals_sync_vector_env(variant, opponent, mode):
         assert_same_infos(result[-1], expected[-1])
         info = result[-1]
         outcomes = info.get("final_info", info).get("outcome", [])
-        reasons |= {outcome.reason for outcome in outcomes if outcome}
+        reasons |= {OutcomeCode(outcome).reason for outcome in outcomes if outcome}
         if mode is AutoresetMode.DISABLED and "outcome" in info:
             restarted = ours.reset(options={"reset_mask": info["_outcome"]})[0]
             assert np.array_equal(
@@ -88,11 +89,68 @@ def test_a_position_lasts_one_episode_and_wrappers_work():
     env.reset(options={"position": "/7/7/K6/7/7/3t3/3t3/", "turn": "defenders"})
     *_, info = env.step([move_to_action("a3-a1", BRANDUBH), 0])
     assert info["episode"]["r"].tolist() == [1, -1]
-    assert info["outcome"].tolist() == [
+    assert list(map(OutcomeCode, info["outcome"])) == [
         Outcome(Side.DEFENDERS, Reason.KING_ESCAPED),
         Outcome(Side.ATTACKERS, Reason.FORFEIT),
     ]
     assert np.array_equal(env.step([0, 0])[0], start)
+
+
+ESCAPE = "/7/7/K6/7/7/3t3/3t3/"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"position": [ESCAPE, None], "turn": ["defenders", None]},
+        {"position": np.array([ESCAPE, BRANDUBH.layout]), "turn": ("defenders", "attackers")},
+        [{"position": ESCAPE, "turn": "defenders"}, None],
+        {"states": States.from_games([Game(BRANDUBH, ESCAPE, "defenders"), Game(BRANDUBH)])},
+    ],
+)
+def test_each_board_starts_from_its_own_position(options):
+    env = make()
+    env.reset(options=options)
+    starts = [game.start for game in env.get_attr("game")]
+    assert starts == [(ESCAPE, "defenders"), (BRANDUBH.layout, "attackers")]
+    _, rewards, _, _, info = env.step([move_to_action("a3-a1", BRANDUBH), OPENING])
+    assert rewards.tolist() == [1, 0] and info["action_mask"][0].all()
+    assert env.states.finished.tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"positions": [ESCAPE] * 2}, "did you mean 'position'"),
+        ([{"side": "defenders"}] * 2, "no option 'side'"),
+        ({"position": [ESCAPE]}, "expected 2 values for position"),
+        ({"position": [ESCAPE, "/K6/7/7/7/7/3t3/3t3/"]}, "finished game"),
+        ({"states": States.start("magpie", 2)}, "not magpie"),
+        ({"states": States.start(BRANDUBH, 2), "turn": "defenders"}, "no position or turn"),
+        (ESCAPE, "are a dict"),
+    ],
+)
+def test_bad_options_move_no_board(options, message):
+    env = make()
+    env.reset()
+    env.step([OPENING] * 2)
+    with pytest.raises(InputError, match=message):
+        env.reset(options=options)
+    assert env.states.plies.tolist() == [1, 1]
+
+
+def test_a_board_goes_on_from_a_game_that_is_set():
+    env, game = make(opponent="alphabeta:depth=2", side="attackers"), Game(BRANDUBH, ESCAPE)
+    env.reset(seed=0)
+    env.step([OPENING] * 2)
+    game.play("d6-e6")
+    game.play("a3-a4")
+    env.set_attr("game", [game, Game(BRANDUBH, turn="defenders")])
+    rewards = env.step([move_to_action(move, BRANDUBH) for move in ("e6-d6", "d5-c5")])[1]
+    assert rewards.tolist() == [-1, 0] and game.ply == 2
+    assert [game.ply for game in env.get_attr("game")] == [4, 2]
+    with pytest.raises(InputError, match="cannot change"):
+        env.set_attr("rules", Rules.load("magpie"))
 
 
 def test_results_are_fresh_and_actions_untouched():
@@ -112,7 +170,7 @@ def test_bad_actions_move_no_board(actions):
     env.reset()
     with pytest.raises(InputError, match="actions"):
         env.step(actions)
-    assert env.step([OPENING, OPENING])[-1]["turn"].tolist() == [Side.DEFENDERS] * 2
+    assert env.step([OPENING, OPENING])[-1]["turn"].tolist() == [1, 1]
 
 
 def test_boards_must_be_started():
@@ -187,5 +245,8 @@ def test_the_benchmark_measures_every_kind():
         "compiled_vector",
         "vector_random",
         "vector_easy",
+        "wide_vector",
+        "states",
+        "state_bytes",
     ]
     assert min(speeds.values()) > 0
