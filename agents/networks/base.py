@@ -1,5 +1,6 @@
 """What the trainer needs of a network, and where torch runs it."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from agents.base import AgentError
+
+_ARCHITECTURE = re.compile(r"(?:sm|compute)_([0-9]+)")
 
 
 class PolicyValueNetwork(nn.Module, ABC):
@@ -54,17 +57,45 @@ def sum_of(table: Tensor, indices: Tensor) -> Tensor:
     return table.gather(0, indices.flatten()).view_as(indices).sum(dim=0)
 
 
+def _cuda_fault() -> str:
+    if not torch.cuda.is_available():
+        return "torch finds no such device here"
+    built = [
+        int(found[1]) for found in map(_ARCHITECTURE.match, torch.cuda.get_arch_list()) if found
+    ]
+    major, minor = torch.cuda.get_device_capability()
+    if (card := 10 * major + minor) < min(built, default=0):
+        return (
+            f"this card is sm_{card}, and this torch was built for sm_{min(built)} and later."
+            " Install a build for an older CUDA, or use the CPU"
+        )
+    return ""
+
+
+def _fault(name: str) -> str:
+    """Why torch cannot run on a device, or nothing. The CPU is had without waking a GPU."""
+    if name == "mps" and not torch.backends.mps.is_available():
+        return "torch finds no such device here"
+    return _cuda_fault() if name == "cuda" else ""
+
+
 def pick_device(name: str) -> torch.device:
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
     if name == "auto":
-        name = next(device for device, found in present.items() if found)
-    if not present[name]:
-        raise AgentError(f"device = {name!r}, but torch finds no such device here")
+        name = next(device for device in ("cuda", "mps", "cpu") if not _fault(device))
+    if fault := _fault(name):
+        raise AgentError(f"device = {name!r}, but {fault}")
     return torch.device(name)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Torch's random numbers, on the CPU and on `device`, start from `seed` and are put back."""
+    accelerator = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(accelerator, device_type=device.type):
+        torch.default_generator.manual_seed(seed)
+        if accelerator:
+            torch.get_device_module(device).manual_seed(seed)
+        yield
 
 
 @cache

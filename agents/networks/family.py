@@ -77,6 +77,7 @@ class Family(ABC):
     searches: tuple[str, ...]  # those that can run it
     # A family that reads the rules trains on many variants, and becomes this one to play any.
     specialises_to: str | None = None
+    in_torch = False  # otherwise compiled kernels play it and train it, on the CPU
     target: str | None = None  # the MODULE:FACTORY of a user's own network
 
     @property

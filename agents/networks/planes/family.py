@@ -36,6 +36,7 @@ def plane_encoder(variants: Sequence[Rules], positions: int, policies: int) -> E
 
 class PlanesFamily(Family):
     searches = ("mcts",)
+    in_torch = True
 
     @abstractmethod
     def module(self, variants: Sequence[Rules], architecture: Architecture) -> "PlanesNetwork": ...

@@ -51,5 +51,17 @@ class Normed(nn.Sequential):
     """A layer and its batch norm."""
 
 
+class _PlaneNorm(nn.BatchNorm2d):
+    """On MPS, torch's batch norm crashes or spoils gradients if either way is channels-last."""
+
+    def forward(self, planes: Tensor) -> Tensor:
+        if not planes.is_mps:
+            return super().forward(planes)
+        normed = super().forward(planes.contiguous())
+        if normed.requires_grad:
+            normed.register_hook(Tensor.contiguous)  # type: ignore[no-untyped-call, unused-ignore]
+        return normed
+
+
 def convolution(inputs: int, outputs: int) -> Normed:
-    return Normed(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs))
+    return Normed(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), _PlaneNorm(outputs))
