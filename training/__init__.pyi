@@ -7,9 +7,12 @@ from .arena.tournament import TournamentResult as TournamentResult
 from .arena.tournament import play_tournament as play_tournament
 from .data.exporting import ExportResult as ExportResult
 from .data.exporting import export as export
+from .data.saving import save_model as save_model
 from .data.sources import load_samples as load_samples
 from .data.stream import self_play as self_play
-from .runs.train import TrainingResult as TrainingResult
+from .runs.exploit import ExploitResult as ExploitResult
+from .runs.exploit import exploit as exploit
+from .runs.progress import TrainingResult as TrainingResult
 from .runs.train import train as train
 from .studies.balance.forecast import forecast_people as forecast_people
 from .studies.balance.report import StudyResult as StudyResult

@@ -15,7 +15,7 @@ from agents.networks.base import torch_threads
 from tafl_env import Game, Rules, engine
 from tafl_env.envs.benchmark import environment_speeds
 from training.learning.learner import Learner
-from training.learning.replay_buffer import ReplayBuffer
+from training.learning.replay_buffer import Drawn, ReplayBuffer
 from training.runs.recipe import Recipe, default_recipe, make_recipe, read_recipe
 from training.runs.train import train
 from training.selfplay.games import SelfPlayTask, play_games
@@ -116,7 +116,7 @@ def _learning(
     buffer = ReplayBuffer(len(samples))
     buffer.add(samples)
 
-    def draw(step: int) -> tuple[Any, np.random.Generator]:
+    def draw(step: int) -> tuple[Drawn, np.random.Generator]:
         return buffer.draw(size, 1, random), random
 
     return lambda: size * len(list(learner.steps(draw, range(steps), 0, threaded=True)))

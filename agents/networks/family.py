@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from agents.base import AgentError
 from agents.simd.widths import BLOCK, MAX_WIDTH
@@ -21,7 +21,7 @@ MAX_BONUS = 400
 MAX_BLOCKS, MAX_CHANNELS = 40, 512
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
-Architecture: TypeAlias = dict[str, int]
+Architecture: TypeAlias = dict[str, Any]  # whole numbers, or the arguments of a user's factory
 # From samples, and the symmetry to see each under, to a module's batch. The next call overwrites
 # it. Moves lie in one flat list: `owners` gives each one's position, and `shares` its target.
 Encoder: TypeAlias = Callable[[NDArray[Any], NDArray[np.int64]], Arrays]
@@ -44,6 +44,7 @@ class NetworkSettings:
     folded: bool = False
     deep: bool = False
     lines: bool = False
+    arguments: dict[str, JsonValue] = field(default_factory=dict)  # for a user's own factory
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class Family(ABC):
     searches: tuple[str, ...]  # those that can run it
     # A family that reads the rules trains on many variants, and becomes this one to play any.
     specialises_to: str | None = None
-    in_torch = False  # otherwise compiled kernels play it and train it, on the CPU
+    compiled = True  # kernels play it and train it, on the CPU; otherwise torch does
+    keeps_shape = False  # a run takes its starting model's, whatever the recipe's file says
     target: str | None = None  # the MODULE:FACTORY of a user's own network
 
     @property
@@ -91,8 +93,15 @@ class Family(ABC):
             raise AgentError(f"network= is for a model of your own, and this one is {self.name}")
         return self.name
 
-    def check(self, rules: Rules, model: Trained | None = None) -> None:  # noqa: B027
+    def check(self, rules: Rules, model: Trained) -> None:  # noqa: B027
         """Report a fault in a user's own code, or that `model` does not fit it, before any work."""
+
+    def check_settings(self, rules: Rules, settings: NetworkSettings) -> None:
+        """The same, for a network that is yet to be trained."""
+        if settings.arguments:
+            raise AgentError(
+                f"network.arguments are for a factory of your own, not for {self.name}"
+            )
 
     def compact(self, weights: Arrays) -> Arrays:
         """The weights as a model holds them."""
@@ -101,6 +110,10 @@ class Family(ABC):
     @abstractmethod
     def architecture(self, settings: NetworkSettings) -> Architecture:
         """The settings that decide its tensors. A model file holds them."""
+
+    def settings_of(self, architecture: Architecture) -> dict[str, Any]:
+        """The inverse of `architecture`."""
+        return dict(architecture)
 
     @abstractmethod
     def is_intact(self, model: Trained) -> bool:

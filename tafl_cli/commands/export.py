@@ -45,6 +45,8 @@ def export(
     lines = []
     if samples:
         lines.append(f"{samples}: {result.samples:,} positions of {result.games:,} games")
+    if result.unfinished:
+        lines.append(f"{result.unfinished:,} of the games did not end, so their results are NaN")
     if onnx:
         lines.append(f"{onnx}: onnxruntime and torch agree within {result.onnx_difference:.1g}")
     data = {k: str(v) if isinstance(v, Path) else v for k, v in dataclasses.asdict(result).items()}

@@ -23,7 +23,7 @@ def train(
         str | None, typer.Option(help="A recipe's name or TOML file. Default: by board size.")
     ] = None,
     out: Annotated[
-        str | None, typer.Option(help="The run folder. Default: runs/VARIANT-SEED.")
+        str | None, typer.Option(help="The run folder. Default: runs/VARIANT-SEED, if it fits.")
     ] = None,
     minutes: Annotated[float | None, typer.Option(help="Train this long in this call.")] = None,
     games: Annotated[int | None, typer.Option(help="Stop when the run has this many.")] = None,
@@ -37,7 +37,7 @@ def train(
     """Train an agent by self-play. The same command again resumes."""
     import training
     from tafl_env import Rules
-    from training.runs.rating import describe_rating
+    from training.runs.rating import describe_elo, describe_rating
     from training.runs.recipe import Recipe
 
     rules = Rules.load(variant)
@@ -62,6 +62,7 @@ def train(
         f"{result.games:,} games and {result.positions:,} positions"
         f" in {result.minutes:.1f} minutes. The same command trains on.",
         *([f"Best model's {describe_rating(result.rating)}"] if result.rating else []),
+        *([f"Newest model's {describe_elo(result.elos[-1])}"] if result.elos else []),
         f"Model:   {result.model}",
         f"Curves:  tensorboard --logdir {shlex.quote(str(result.folder))}",
         f"Match:   tafl match {named} {quick} normal --games 40",

@@ -18,6 +18,7 @@ from tafl_env.rules.symmetry import transform_grid, transform_square
 from tests.tafl_env.random_rules import random_game, random_rules
 from training.learning.batches import Batcher
 from training.learning.learner import Learner
+from training.learning.replay_buffer import Drawn
 from training.runs.recipe import make_recipe
 
 STEPS = (1, 0), (0, 1), (-1, 0), (0, -1)
@@ -37,7 +38,7 @@ def test_a_residual_network_scores_a_move_alike_in_training_and_in_play(lines, c
     settings = {"batch_size": count, "policy_share": 1, "device": "cpu"}
     recipe = make_recipe({"search": "mcts", "network": network, "learner": settings})
     learner = Learner(rules, recipe, 0)
-    learner.step(samples, random, 0, 0)  # so that the batch norms have something to fold
+    learner.step(Drawn.of(samples), random, 0, 0)  # so that the batch norms have something to fold
     batch = Batcher([rules], recipe.network, count).encode(samples, np.zeros(count, np.int64))
     predict = family_of("residual").predictor(learner.model({}), rules, "cpu")
     values, policies = predict(batch["planes"].numpy())

@@ -93,18 +93,9 @@ def test_the_clients_settings_score_and_games_are_kept(facts):
 
 
 @pytest.mark.parametrize("config", ["cpu-residual", "gpu"])
-def test_a_residual_run_keeps_its_network_under_a_recipe_that_now_has_lines(facts, config):
+def test_a_run_takes_a_residual_models_shape_under_a_recipe_that_has_lines(facts, config):
     folder = list(facts["runs"])[1]
-    before = Model.load(f"{folder}/latest.safetensors")
     quick = {"learner": {"batch_size": 16, "buffer": 1000}, "rating": {"games": 0}}
-    options = {"config": config, "settings": quick, "workers": 1}
-    for run in (
-        train("tiny.toml", out=folder, games=before.provenance["games"] + 1, **options),
-        train(
-            "tiny.toml",
-            out=f"from-{config}",
-            games=1,
-            **options | {"settings": quick | {"network": {"start_from": folder}}},
-        ),
-    ):
-        assert Model.load(run.folder / "latest.safetensors").architecture == before.architecture
+    settings = quick | {"network": {"start_from": folder}}
+    run = train("tiny.toml", config=config, settings=settings, games=1, workers=1)
+    assert Model.load(run.model).architecture == Model.load(folder).architecture

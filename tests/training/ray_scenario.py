@@ -12,7 +12,7 @@ from agents.models import Model, checksum
 from tafl_env import InputError, Rules
 from training import play_match, study_balance, train
 from training.runs import trainer
-from training.selfplay.games import play_games
+from training.runs.sources import run_task
 from training.workers.pool import open_pool
 
 FOLDER = Path(sys.argv[1])
@@ -23,7 +23,7 @@ def play_or_die(task):
     if 10 in task.games and not (FOLDER / "killed").exists():
         (FOLDER / "killed").touch()
         psutil.Process().kill()
-    return play_games(task)
+    return run_task(task)
 
 
 def span(_):
@@ -47,7 +47,7 @@ def main():
     seen = {"local": outcomes("local", workers=2)}
     ray.init(address="local", num_cpus=2, include_dashboard=False, object_store_memory=80 << 20)
     address = ray.get_runtime_context().gcs_address
-    trainer.play_games = play_or_die
+    trainer.run_task = play_or_die
     seen["ray"] = outcomes("ray", ray_address=address)
     seen["killed"] = (FOLDER / "killed").exists()
     with open_pool(1, address) as pool:

@@ -11,6 +11,7 @@ from tafl_env import Rules
 from tafl_env.kernels.encoding import PLANES, TURN_PLANE
 from training import train
 from training.learning.learner import Learner
+from training.learning.replay_buffer import Drawn
 from training.runs.recipe import SelfPlaySettings, Stage, make_recipe
 from training.selfplay.games import SelfPlayTask, play_games
 
@@ -27,8 +28,8 @@ RULES = Rules.load("brandubh")
 def taught(family, device, steps=60):
     """A learner after some steps on one batch of classic games, and its losses."""
     task = SelfPlayTask(RULES, None, Stage("classic"), SelfPlaySettings(), 0, range(30), 0, "cpu")
-    samples = np.resize(play_games(task).samples, 256)
-    settings = {"device": device, "batch_size": len(samples)}
+    samples = Drawn.of(np.resize(play_games(task).samples, 256))
+    settings = {"device": device, "batch_size": 256}
     recipe = make_recipe({"search": "mcts", "network": NETWORKS[family], "learner": settings})
     learner = Learner(RULES, recipe, 0)
     return learner, [learner.step(samples, np.random.default_rng(n), n, 0) for n in range(steps)]
@@ -37,9 +38,9 @@ def taught(family, device, steps=60):
 @pytest.mark.parametrize("family", NETWORKS)
 def test_the_losses_fall_as_they_do_on_a_cpu(family):
     here, there = taught(family, "cpu")[1], taught(family, DEVICE)[1]
-    assert there[0] == pytest.approx(here[0], rel=0.01)
+    assert there[1] == pytest.approx(here[1], rel=0.01)
     assert there[-1] == pytest.approx(here[-1], rel=0.05, abs=0.02)
-    assert there[-1]["value_error"] < there[0]["value_error"] / 2
+    assert there[-1]["loss/value_error"] < there[0]["loss/value_error"] / 2
 
 
 def assert_same_answers(here, there):
@@ -64,7 +65,7 @@ def test_batches_of_any_size_get_the_answers_of_a_cpu(family):
 @pytest.mark.parametrize("family", NETWORKS)
 def test_a_run_moves_between_the_accelerator_and_a_cpu(family, tmp_path):
     stages = [{"search": "mcts", "budget": 8}]
-    for games, device in ((10, "auto"), (20, "cpu"), (30, "auto")):
+    for games, device in ((10, DEVICE), (20, "cpu"), (30, DEVICE)):
         settings = {"search": "mcts", "stages": stages, "network": NETWORKS[family]}
         settings["learner"] = {"device": device}
         run = train(RULES, config="smoke", settings=settings, out=tmp_path, games=games, workers=1)

@@ -45,7 +45,8 @@ def assert_replays(samples):
             game.play(action_to_move(samples["actions"][row], RULES))
         winner = game.outcome and game.outcome.winner
         results = [0 if not winner else 1 if turn is winner else -1 for turn in turns]
-        assert samples["results"][rows].tolist() == results
+        np.testing.assert_array_equal(samples["results"][rows], results if game.outcome else np.nan)
+        assert set(samples["finished"][rows]) == {bool(game.outcome)}
     assert np.take_along_axis(samples["masks"], samples["policy_actions"], 1).all()
     np.testing.assert_allclose(samples["policy_shares"].sum(axis=1), 1, atol=1e-5)
     assert np.abs(samples["values"]).max() <= 1
@@ -86,6 +87,20 @@ def test_a_file_of_games_keeps_their_numbers_and_results_and_warns_of_bad_ones(r
     assert samples.keys() == load_samples(run.folder, last=1).keys()
     with pytest.raises(InputError, match="say which variant"):
         load_samples(path)
+
+
+def test_an_unfinished_game_is_not_exported_as_a_draw(tafl, tmp_path):
+    games = [Game(RULES), Game(RULES)]
+    for game in games:
+        game.play("d1-c1")
+    games[1].agree_draw()
+    write_records(tmp_path / "a.otg", [GameRecord.from_game(game) for game in games])
+    assert (
+        "1 of the games" in tafl("export", tmp_path / "a.otg", "--samples", tmp_path / "a.npz").out
+    )
+    samples = np.load(tmp_path / "a.npz")
+    assert samples["finished"].tolist() == [False, True]
+    np.testing.assert_array_equal([samples["results"], samples["values"]], [[np.nan, 0]] * 2)
 
 
 def test_export_refuses_what_it_cannot_do_and_replaces_nothing(run, tmp_path):

@@ -17,7 +17,8 @@ from training.learning.learner import Learner
 from training.runs import trainer
 from training.runs.folder import RUN_FORMAT, RunFolder
 from training.runs.recipe import make_recipe, read_recipe
-from training.workers.pool import ProcessPool, WorkerError
+from training.selfplay.supply import Supply
+from training.workers.pool import InlinePool, ProcessPool, WorkerError
 
 
 def smoke(out, games, variant="brandubh", **options):
@@ -101,8 +102,8 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tafl, tmp_path, monkeypatc
 def test_a_dead_worker_is_a_clear_error_and_the_run_is_saved(tmp_path, monkeypatch):
     pools, take_in = [], trainer.Trainer._take_in
 
-    def take_in_and_lose_a_worker(self, result):
-        take_in(self, result)
+    def take_in_and_lose_a_worker(self, *arguments):
+        take_in(self, *arguments)
         if not pools:
             pools.append(self._pool)
             psutil.Process(self._pool.submit(lambda _: os.getpid(), None)()).kill()
@@ -122,12 +123,27 @@ def test_a_resume_as_another_run_is_refused_with_the_difference(tmp_path):
     assert smoke(tmp_path, 4, Rules.load("brandubh").replace(name="renamed")).games == 4
 
 
-def test_a_damaged_shard_costs_only_samples(tmp_path):
+def test_a_damaged_shard_costs_only_samples_and_is_told_of(tmp_path, capsys):
     smoke(tmp_path, 10)
     for shard in tmp_path.glob("buffer/*"):
         shard.write_bytes(b"junk")
-    assert smoke(tmp_path, 20).games == 20
-    assert "the replay buffer starts after" in (tmp_path / "train.log").read_text()
+    run = smoke(tmp_path, 20)
+    assert run.games == 20 and "the replay buffer starts after" in run.warnings["buffer"]
+    assert run.warnings["buffer"] in capsys.readouterr().err
+
+
+def test_a_slow_learner_drops_no_step(tmp_path, monkeypatch):
+    """Nine rounds' results come at once, as they do if the workers are far quicker."""
+
+    class Flood(Supply):
+        def take(self):
+            return [result for _ in range(9) for result in Supply.take(self)]
+
+    monkeypatch.setattr(trainer, "FreeSupply", Flood)
+    monkeypatch.setattr(InlinePool, "workers", 2)
+    settings = {"rating": {"games": 0}}
+    run = smoke(tmp_path, None, settings=settings, minutes=30, positions=500)
+    assert run.positions > 800 and saved_progress(tmp_path)["steps"] == run.positions * 3 // 64
 
 
 def test_a_folder_of_the_users_own_files_is_left_alone(tmp_path):

@@ -14,6 +14,7 @@ from tafl_env.encoding import observation
 from tests import own_networks
 from training import play_match, study_balance, train
 from training.learning.learner import Learner
+from training.learning.replay_buffer import Drawn
 from training.runs.folder import RunFolder
 from training.runs.recipe import make_recipe, read_recipe
 
@@ -77,7 +78,7 @@ def test_a_seed_repeats_it_through_a_resume_and_a_loss_term_sees_the_module(tmp_
 
 def test_a_learner_goes_on_from_its_saved_state_as_it_would_have(run):
     recipe = make_recipe(read_recipe(run.folder / "config.toml"))
-    samples = np.resize(RunFolder(run.folder).read_shard(0), 32)
+    samples = Drawn.of(np.resize(RunFolder(run.folder).read_shard(0), 32))
     first, second = Learner(RULES, recipe, 0), Learner(RULES, recipe, 1)
     first.step(samples, np.random.default_rng(0), 99, 0)
     second.load_state({name: array.copy(order="C") for name, array in first.state().items()})
@@ -173,5 +174,5 @@ def test_a_network_that_has_changed_cannot_resume_and_spoils_nothing(run, monkey
     before, small = run.model.read_bytes(), own_networks.Small
     monkeypatch.setattr(own_networks, "Small", lambda rules: small(rules, 9))
     with pytest.raises(InputError, match=r"has changed since.*near\.weight"):
-        train(RULES, out=run.folder, games=8, workers=1)
+        train(RULES, config=run.folder / "config.toml", out=run.folder, games=8, workers=1)
     assert run.model.read_bytes() == before

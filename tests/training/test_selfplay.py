@@ -8,15 +8,15 @@ from agents.networks.family import NetworkSettings
 from agents.networks.samples import SAMPLE
 from tafl_env import Game, Reason, Rules, Side, variant_names
 from tafl_env.core import SIDES, decode_move
-from tafl_env.kernels.state import ATTACKER, DEFENDER
+from tafl_env.kernels.state import ATTACKER, DEFENDER, TRUNCATED
 from tests.support import made_up_model
 from tests.tafl_env.random_rules import random_rules
 from training.arena.handicap import handicapped_start, is_open, level_limits
 from training.learning.batches import Batcher
 from training.learning.learner import Learner
 from training.learning.optimiser import KernelOptimiser, Optimiser
-from training.learning.replay_buffer import ReplayBuffer
-from training.runs.old_samples import upgrade
+from training.learning.replay_buffer import Drawn, ReplayBuffer
+from training.runs.migrations import upgrade_shard
 from training.runs.recipe import SelfPlaySettings, Stage, make_recipe
 from training.selfplay.games import SelfPlayTask, play_games, value_targets
 
@@ -82,7 +82,7 @@ def test_defender_noise_weakens_the_defenders_alone():
     assert [game.moves[0] for game in steady] == [game.moves[0] for game in blurred]
     wins = [sum(g.outcome.winner == Side.ATTACKERS for g in games) for games in (steady, blurred)]
     assert wins[1] >= wins[0] + 15
-    with pytest.raises(ValueError, match="defender_noise is for alpha-beta"):
+    with pytest.raises(ValueError, match="defender_noise is for alphabeta"):
         Stage("mcts", defender_noise=80)
 
 
@@ -163,17 +163,26 @@ def test_the_buffer_keeps_the_newest_samples():
     for part in np.split(samples, [3, 18]):
         buffer.add(part)
     assert buffer.between(buffer.first, buffer.end)["value"].tolist() == list(range(15, 25))
-    assert set(buffer.draw(200, 0.2, np.random.default_rng(0))["value"]) == set(range(20, 25))
+    assert set(buffer.draw(200, 0.2, np.random.default_rng(0)).samples["value"]) == set(
+        range(20, 25)
+    )
 
 
 def test_samples_of_format_1_get_back_their_games_moves_and_results():
     samples = self_play(Rules.load("brandubh"), "alphabeta", range(8), max_plies=40).samples
     old = samples.view(np.uint8).reshape(len(samples), -1)[:, :276].copy().ravel()
-    found = upgrade(old, 100)
-    for name in set(SAMPLE.names) - {"game"}:
+    found = upgrade_shard({"samples": old}, 100, 0.0)
+    for name in set(SAMPLE.names) - {"game", "ending"}:
         np.testing.assert_array_equal(found[name], samples[name])
     np.testing.assert_array_equal(np.diff(found["game"]) != 0, np.diff(samples["game"]) != 0)
     assert found["game"][0] == -101 and set(found["result"]) >= {-1, 1}
+
+
+def test_samples_of_format_2_tell_which_games_were_cut_off():
+    samples = self_play(Rules.load("brandubh"), "alphabeta", range(16), max_plies=16).samples
+    cut_off, samples["ending"] = samples["ending"] == TRUNCATED, 0
+    found = upgrade_shard({"records": samples.view(np.uint8)}, 0, -0.5)
+    assert 0 < cut_off.mean() < 1 and np.array_equal(found["ending"], cut_off * TRUNCATED)
 
 
 @pytest.mark.parametrize("family", ["sparse", "general"])
@@ -187,10 +196,12 @@ def test_the_compiled_gradients_are_those_of_torch(family):
     found = []
     for extra in (None, lambda step: 0 * step.values.sum()):  # a term of one's own needs torch
         learner = Learner(variants, recipe, 0, extra)
-        losses = [learner.step(samples, np.random.default_rng(n), 50, 0) for n in range(2)][-1]
+        losses = [learner.step(Drawn.of(samples), np.random.default_rng(n), 50, 0) for n in (0, 1)][
+            1
+        ]
         found.append((losses, {k: v for k, v in learner.state().items() if k.endswith("exp_avg")}))
     (quick_losses, quick), (plain_losses, plain) = found
-    assert quick_losses | {"extra": 0} == pytest.approx(plain_losses, rel=1e-3)
+    assert quick_losses | {"loss/extra": 0} == pytest.approx(plain_losses, rel=1e-3)
     assert len(plain) > 8
     for name, gradient in plain.items():  # each is the mean of a tensor's gradients
         assert np.linalg.norm(quick[name] - gradient) < 0.01 * np.linalg.norm(gradient)
@@ -220,7 +231,7 @@ def test_a_second_thread_changes_nothing_that_is_learned():
 
     def draw(step):
         random = np.random.default_rng(step)
-        return random.choice(samples, 32), random
+        return Drawn.of(random.choice(samples, 32)), random
 
     alone, helped = (
         list(Learner(rules, recipe, 0).steps(draw, range(3, 12), 0, threaded))

@@ -19,10 +19,13 @@ def smoke(out, variant="brandubh", **options):
 
 
 def test_training_from_zero_improves_both_sides(tmp_path):
-    settings = UNRATED | {"stages": [{"search": "mcts", "budget": 32}]}
-    settings |= {"selfplay": {"task_positions": 500}, "learner": {"batch_size": 256}}
-    before = smoke(tmp_path / "before", games=1, settings=settings).model
-    after = smoke(tmp_path / "after", games=800, settings=settings).model
+    shrunk = {"network": {"width": 64}, "selfplay": {"task_positions": 500}}
+    options = {
+        "config": "from-zero",
+        "settings": UNRATED | shrunk | {"learner": {"batch_size": 256}},
+    }
+    before = smoke(tmp_path / "before", games=1, **options).model
+    after = smoke(tmp_path / "after", games=800, **options).model
     old, new = (
         play_match(
             "brandubh", *(f"mcts:model={m},sims=32" for m in (model, before)), 120, workers=1
@@ -36,18 +39,25 @@ def test_training_from_zero_improves_both_sides(tmp_path):
 def test_the_command_fills_a_run_folder_and_resumes(tafl, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     command = ("train", "brandubh", "--config", "smoke", "--workers", 1)
+    command += ("--set", "rating.ladder=true")
     assert "tafl play brandubh --opponent trained:model=" in tafl(*command, "--games", 10).out
     result = json.loads(tafl(*command, "--games", 25, "--json").out)
     run = tmp_path / "runs" / "brandubh-0"
     assert result["games"] == 25 and (tmp_path / result["model"]).parent == run
     assert Model.load(run / "latest.safetensors").provenance["positions"] == result["positions"]
     assert Rules.load(run / "variant.toml") == Rules.load("brandubh")
-    assert make_recipe(read_recipe(run / "config.toml")) == make_recipe(read_recipe("smoke"))
+    assert make_recipe(read_recipe(run / "config.toml")) == make_recipe(
+        read_recipe("smoke"), {"rating": {"ladder": True}}
+    )
     assert all(record.to_game().outcome for record in read_records(run / "games.otg"))
     curves = EventAccumulator(str(run / "tensorboard")).Reload()
     assert len(curves.Scalars("rating/attackers_vs_random")) == 2
+    elos = curves.Scalars("rating/elo")
+    assert [point.step for point in elos] == [point["positions"] for point in result["elos"]]
+    assert len(elos) == 3 and elos[0].step == 0
+    assert curves.Scalars("learner/reuse")[-1].value == pytest.approx(3, abs=0.5)
     groups = {tag.partition("/")[0] for tag in curves.Tags()["scalars"]}
-    assert groups >= {"loss", "throughput", "results", "endings", "selfplay", "rating"}
+    assert groups >= {"loss", "throughput", "results", "endings", "selfplay", "seen", "unseen"}
 
 
 def test_a_seeded_run_repeats_exactly(tmp_path):
@@ -107,14 +117,13 @@ def test_a_teacher_plays_the_games_of_its_stage(tmp_path):
     assert not (tmp_path / "refused").exists()
 
 
-def test_from_zero_folds_no_lopsided_board_and_no_run_that_began_unfolded(tmp_path):
+def test_from_zero_folds_no_lopsided_board(tmp_path):
     def folded(name, games, variant="brandubh", **settings):
         options = {"config": "from-zero", "games": games, "settings": UNRATED | settings}
         run = smoke(tmp_path / name, variant, **options)
         return "folded" in Model.load(run.model).architecture
 
     assert folded("new", 1)
-    assert not folded("old", 1, network={"folded": False}) and not folded("old", 2)
     lopsided = Rules.load("brandubh").replace(corners={"squares": ["a1", "g1"]})
     assert not folded("lopsided", 1, lopsided)
 
@@ -170,7 +179,7 @@ def test_a_recipe_as_people_save_it(tmp_path):
         ("--set learner.reus=2", "did you mean 'reuse'"),
         ("--set lerner.reuse=2", "did you mean 'learner'"),
         ("--set network.width=100", "multiple of 64"),
-        ("--set network.family=residual", "sparse networks only"),
+        ("--set network.family=residual", "sparse models only"),
         ("--config cpu-smal", "did you mean 'cpu-small'"),
         ("--minutes -1", "above 0"),
     ],

@@ -62,10 +62,10 @@ def test_a_variety_that_cannot_be_learned_is_refused(tmp_path, settings, message
         smoke(tmp_path, settings=settings)
 
 
-def test_free_workers_play_on_while_nobody_takes_their_results():
+def test_free_workers_play_on_until_the_learner_is_far_behind():
     tasks, played = iter(range(40)), []
     supply = FreeSupply(InlinePool(), lambda n: played.append(n) or n, lambda: next(tasks, None))
-    wait_until(lambda: len(played) == 40)
-    assert supply.take() == list(range(40))
+    wait_until(lambda: len(played) == 5)  # four are ready, and the fifth waits for room
+    assert supply.take() == list(range(4))
     supply.close()
-    assert supply._thread not in threading.enumerate()
+    assert supply._thread not in threading.enumerate() and len(played) < 12

@@ -14,14 +14,14 @@ from agents.networks.family import Arrays
 from agents.networks.samples import POLICY_MOVES
 from tafl_env import Rules
 from tafl_env.encoding import action_count, observation_shape
+from tafl_env.kernels.state import TRUNCATED
 from training.data.describing import describe_samples
 
-SAMPLES_FORMAT = 1
+SAMPLES_FORMAT = 2
 _PIECE = 4096  # positions
 _STORED = {
     "policy_shares": ("shares", np.float32),
     "values": ("value", np.float32),
-    "results": ("result", np.float32),
     "games": ("game", np.int64),
     "variants": ("variant", np.int64),
 }
@@ -57,12 +57,15 @@ class Samples:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                     np.lib.format.write_array_header_1_0(file, header)
                     for piece in self._pieces():
-                        arrays = piece._stored() if name in _STORED else piece.arrays()
-                        file.write(arrays[name].data)
+                        arrays = piece._stored()
+                        file.write((arrays if name in arrays else piece.arrays())[name].data)
         return content.getvalue()
 
     def _stored(self) -> Arrays:
-        return {name: self.records[key].astype(kind) for name, (key, kind) in _STORED.items()}
+        arrays = {name: self.records[key].astype(kind) for name, (key, kind) in _STORED.items()}
+        finished = self.records["ending"] != TRUNCATED
+        results = np.where(finished, self.records["result"], np.nan).astype(np.float32)
+        return arrays | {"results": results, "finished": finished}
 
     def _pieces(self) -> Iterator["Samples"]:
         for first in range(0, len(self.records), _PIECE):

@@ -9,6 +9,7 @@ import numpy as np
 from agents.models import Model
 from tafl_env import InputError, Rules
 from tafl_env.inputs.files import write_atomically
+from tafl_env.kernels.state import TRUNCATED
 from training.data.sources import read_samples
 
 
@@ -16,6 +17,7 @@ from training.data.sources import read_samples
 class ExportResult:
     samples: int  # the positions written
     games: int  # those that they come from
+    unfinished: int  # of those games; their results are NaN
     samples_file: Path | None
     onnx_file: Path | None
     onnx_difference: float | None  # the largest, between onnxruntime's answers and torch's
@@ -49,7 +51,7 @@ def export(
         raise InputError("say what to write: --samples FILE.npz, --onnx FILE.onnx, or both")
     if len(set(files)) < len(files):
         raise InputError("the source and each file to write need a name of their own")
-    contents, count, games, difference = {}, 0, 0, None
+    contents, counts, difference = {}, (0, 0, 0), None
     found = read_samples(source, rules, last) if samples_file else None
     if onnx_file:
         model = Model.load(source).with_network(network)
@@ -58,7 +60,12 @@ def export(
         contents[onnx_file], difference = to_onnx(model)
     if samples_file and found:
         contents[samples_file] = found.to_npz()
-        count, games = len(found.records), len(np.unique(found.records["game"]))
+        games, firsts = np.unique(found.records["game"], return_index=True)
+        counts = (
+            len(found.records),
+            len(games),
+            int(sum(found.records["ending"][firsts] == TRUNCATED)),
+        )
     for path, content in contents.items():
         write_atomically(path, content)
-    return ExportResult(count, games, samples_file, onnx_file, difference)
+    return ExportResult(*counts, samples_file, onnx_file, difference)

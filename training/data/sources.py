@@ -1,7 +1,6 @@
 """The samples of a run folder, or of recorded games."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
@@ -9,12 +8,11 @@ from typing import TypeAlias
 import numpy as np
 
 from agents.networks.family import Arrays
-from agents.networks.samples import SAMPLE, record
-from tafl_env import Game, GameRecord, InputError, Rules, engine
-from tafl_env.core import encode_move
-from tafl_env.records import check_records
+from agents.networks.samples import SAMPLE
+from tafl_env import GameRecord, InputError, Rules
 from training.data.arrays import Samples
 from training.runs.folder import RunFolder
+from training.selfplay.recorded import read_games, samples_of
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[GameRecord]
 
@@ -36,36 +34,16 @@ def _of_run(folder: RunFolder, last: int | None) -> Samples:
 
 
 def _of_games(games: dict[int, GameRecord]) -> Samples:
-    """Nothing searched these, so the policy is the move played and the value is the result."""
     variants = dict.fromkeys(game.rules for game in games.values())
     if len(sizes := sorted({rules.size for rules in variants})) > 1:
         raise InputError(f"the games are on boards of sizes {sizes}; keep each size apart")
     if len(variants) > _MAX_VARIANTS:
         raise InputError(f"the games have more than {_MAX_VARIANTS:,} sets of rules")
-    places = {rules: place for place, rules in enumerate(variants)}
-    samples, end = np.zeros(sum(len(game.moves) for game in games.values()), SAMPLE), 0
+    places, parts = {rules: place for place, rules in enumerate(variants)}, [np.zeros(0, SAMPLE)]
     for number, saved in games.items():
-        game, own = Game(saved.rules, saved.position, saved.turn), samples[end:][: len(saved.moves)]
-        for sample, move in zip(own, saved.moves, strict=True):
-            record(sample, engine.position_of(game), encode_move(move), 0.0)
-            game.play(move)
-        if (outcome := game.outcome or saved.result) and outcome.winner:
-            first = 1 if outcome.winner is saved.turn else -1
-            own["value"] = own["result"] = np.resize([first, -first], len(own))
-        own["game"], own["variant"] = number, places[saved.rules]
-        end += len(own)
-    return Samples(samples, list(variants))
-
-
-def _of_file(path: Path, rules: Rules | str | None) -> Samples:
-    readings = list(check_records(path, rules))
-    games = {number: r.record for number, r in enumerate(readings) if r.record}
-    if errors := [reading.error for reading in readings if reading.error]:
-        if not games:
-            raise InputError(f"{path}, {errors[0]}")
-        message = f"{len(errors):,} of {len(readings):,} games are left out; the first: {errors[0]}"
-        warnings.warn(f"{path}: {message}", stacklevel=2)
-    return _of_games(games)
+        parts.append(samples_of(saved)[0])
+        parts[-1]["game"], parts[-1]["variant"] = number, places[saved.rules]
+    return Samples(np.concatenate(parts), list(variants))
 
 
 def read_samples(source: Source, rules: Rules | str | None, last: int | None) -> Samples:
@@ -78,7 +56,7 @@ def read_samples(source: Source, rules: Rules | str | None, last: int | None) ->
     elif path.suffix.lower() == ".safetensors":
         raise InputError(f"a model holds no samples; name the run's folder, not {path}")
     else:
-        samples = _of_file(path, rules)
+        samples = _of_games(read_games(path, rules))
     if not len(samples.records):
         raise InputError(f"{name} holds no positions")
     return Samples(samples.records[-(last or 0) :], samples.variants)

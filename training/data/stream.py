@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from agents.models import Model
 from agents.networks.family import Arrays, Predictor
 from agents.networks.planes.evaluators import Evaluator, as_predictor, load_evaluator
+from agents.search.base import Search
 from agents.specs import parse_spec
 from tafl_env import InputError, Rules
 from tafl_env.inputs.settings import shorten, validate
 from training.data.arrays import Samples
 from training.selfplay.games import SelfPlayTask, next_handicap, play_games
-from training.selfplay.settings import SelfPlaySettings, Stage
+from training.selfplay.settings import WITHOUT_NETWORK, SelfPlaySettings, Stage
 
 MAX_TOGETHER = 4096
-_BUDGETS = {"mcts": "sims", "alphabeta": "nodes"}
 
 
 def _as_evaluator(player: Callable[[Any], Any]) -> Evaluator:
@@ -46,13 +46,13 @@ def _as_evaluator(player: Callable[[Any], Any]) -> Evaluator:
 def _from_spec(text: str, rules: Rules) -> tuple[Stage, Model | None, Predictor | None]:
     spec = parse_spec(text, rules)
     model, evaluator = spec.options.get("model"), spec.options.get("evaluator")
-    limit = _BUDGETS.get(spec.kind)
+    limit = spec.entry.budget if isinstance(spec.entry, Search) else None
     if spec.options.keys() - {"model", "evaluator"} != {limit}:
         raise InputError(
             "self-play needs a search with sims= or nodes= and no other setting, such as"
             f" mcts:model=MODEL,sims=32 or alphabeta:nodes=1000, and not {shorten(text)}"
         )
-    search = spec.kind if model or evaluator else "classic"
+    search = spec.kind if model or evaluator else WITHOUT_NETWORK
     stage = validate(Stage, {"search": search, "budget": spec.options[str(limit)]})
     return stage, model, load_evaluator(evaluator, rules) if evaluator else None
 

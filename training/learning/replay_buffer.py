@@ -1,11 +1,14 @@
 """The newest samples of a run, in a ring."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.networks.samples import SAMPLE
+from tafl_env.kernels.state import PLY_LIMIT
 
 # Copying whole rows of bytes is far quicker than copying field by field.
 _RAW = np.dtype((np.void, SAMPLE.itemsize))
@@ -29,12 +32,38 @@ class ReplayBuffer:
         self._ring[np.arange(self.end - len(kept), self.end) % capacity] = kept
 
     def between(self, first: int, end: int) -> NDArray[Any]:
-        return self._take(np.arange(first, end))
+        return self.take(np.arange(first, end))
 
-    def draw(self, count: int, window: float, random: np.random.Generator) -> NDArray[Any]:
+    def draw(self, count: int, window: float, random: np.random.Generator) -> "Drawn":
         """Random samples from the newest share, `window`, of the run so far."""
         oldest = max(self.first, int(self.end * (1 - window)))
-        return self._take(random.integers(oldest, self.end, count))
+        numbers = random.integers(oldest, self.end, count)
+        return Drawn(self, numbers, self.take(numbers))
 
-    def _take(self, numbers: NDArray[np.int64]) -> NDArray[Any]:
+    def take(self, numbers: NDArray[np.int64]) -> NDArray[Any]:
         return self._ring.take(numbers % len(self._ring)).view(SAMPLE)
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """Some of a buffer's samples. Their games can be followed until the buffer next grows."""
+
+    buffer: ReplayBuffer
+    numbers: NDArray[np.int64]
+    samples: NDArray[Any]
+
+    @classmethod
+    def of(cls, samples: NDArray[Any]) -> "Drawn":
+        """All of these, in their order."""
+        buffer = ReplayBuffer(len(samples))
+        buffer.add(samples)
+        return cls(buffer, np.arange(len(samples)), samples)
+
+    @cached_property
+    def lasts(self) -> NDArray[np.int64]:
+        """The number of the last sample of each one's game. A game's samples lie in a row."""
+        found = self.numbers
+        for power in reversed(range(PLY_LIMIT.bit_length())):
+            tried = np.minimum(found + (1 << power), self.buffer.end - 1)
+            found = np.where(self.buffer.take(tried)["game"] == self.samples["game"], tried, found)
+        return found

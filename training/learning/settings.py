@@ -1,9 +1,9 @@
 """A recipe's settings for the learner. docs/training.md explains each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal, Protocol
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from agents.networks.family import NetworkSettings, Style
 from tafl_env.inputs.settings import CHECKED
@@ -29,7 +29,25 @@ class LearnerSettings:
     window: Annotated[float, Field(gt=0, le=1)] = 0.5
     average_steps: Annotated[int, Field(ge=1)] = 400
     learned_bonus: Annotated[float, Field(ge=0, le=10)] = 0.0
-    lockstep: bool = False  # the workers wait for the learner, even in a run against the clock
+    lockstep: bool = False  # the workers never run ahead, even in a run against the clock
+
+
+@dataclass(frozen=True)
+class LossSettings:
+    __pydantic_config__ = CHECKED
+
+    function: str = ""  # MODULE:FUNCTION, from a step to its terms
+    arguments: dict[str, JsonValue] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)  # by the term's name
+    replace: bool = False  # our two terms are left out
+
+    @property
+    def target(self) -> str:
+        return self.function.removeprefix("python:")
+
+    def __post_init__(self) -> None:
+        if self.arguments and not self.function:
+            raise ValueError("arguments need a function")
 
 
 class Plan(Protocol):
@@ -39,6 +57,8 @@ class Plan(Protocol):
     def network(self) -> NetworkSettings: ...
     @property
     def learner(self) -> LearnerSettings: ...
+    @property
+    def loss(self) -> LossSettings: ...
     @property
     def search(self) -> str: ...
     @property

@@ -1,10 +1,14 @@
 """A run's files. Each is written atomically, and the checkpoint names the shards that count."""
 
+import csv
 import dataclasses
+import io
 import json
-import platform
+import os
+import re
 import time
-from importlib import metadata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,34 +19,36 @@ from numpy.typing import NDArray
 from agents.models import BEST_MODEL, Model, read_tensors, write_tensors
 from agents.networks.families import family_of
 from agents.networks.samples import SAMPLE
-from agents.tactics.weights import CLASSIC_VERSION
 from tafl_env import InputError, Rules
 from tafl_env.inputs.files import read_text, write_atomically
-from tafl_env.inputs.settings import MAX_FILE_BYTES, check_format, differences
+from tafl_env.inputs.settings import MAX_FILE_BYTES, check_format, differences, printable, validate
 from tafl_env.rules.variant import VARIANT_FORMAT
+from training.arena.versions import versions
 from training.learning.replay_buffer import ReplayBuffer
-from training.runs.old_samples import upgrade
+from training.runs.migrations import upgrade_learner, upgrade_record, upgrade_shard
 from training.runs.progress import Progress
-from training.runs.recipe import RECIPE_FORMAT, Recipe
+from training.runs.recipe import RECIPE_FORMAT, Recipe, make_recipe, read_recipe
 from training.selfplay.settings import MAX_VARIANTS, VarietySettings
 from training.selfplay.variety import Variety
 from training.workers.folders import LockedFolder
 
-RUN_FORMAT = 2
+RUN_FORMAT = 3
+_MAX_RECORD_BYTES = 1 << 24
 _SHARD_SAMPLES = 1_000_000
-_LIBRARIES = ("tafl-rl", "numba", "numpy", "torch")
 
 
-def _version(distribution: str) -> str:
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return "unknown"
+@dataclass(frozen=True)
+class Origin:
+    """How a run began. It never changes."""
+
+    recipe: str  # its name
+    start_from: str = ""
+    start_mark: str = ""  # of that model's weights
+    inherited: dict[str, dict[str, Any]] = field(default_factory=dict)  # the settings that it gave
 
 
-def versions() -> dict[str, Any]:
-    found = {name: _version(name) for name in _LIBRARIES}
-    return {"python": platform.python_version(), "classic": CLASSIC_VERSION, **found}
+def folder_name(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name).strip("-") or "custom"
 
 
 def _lineup(settings: VarietySettings) -> dict[str, Any]:
@@ -60,6 +66,16 @@ def _read_json(path: Path, limit: int) -> dict[str, Any]:
     return data
 
 
+def _numbered(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9]" * 12 + ".safetensors"))
+
+
+def _keep(model: Model, folder: Path, positions: int, keep: int) -> None:
+    model.save(folder / f"{positions:012}.safetensors")
+    for old in _numbered(folder)[:-keep]:
+        old.unlink()
+
+
 class RunFolder(LockedFolder):
     def __init__(self, path: Path) -> None:
         super().__init__(path, "run")
@@ -70,79 +86,107 @@ class RunFolder(LockedFolder):
         self.latest = path / "latest.safetensors"
         self.games = path / "games.otg"
         self.curves = path / "tensorboard"
+        self.damage = ""  # what `load` had to leave out
+        self._league = path / "league"
+        self._payoffs = path / "payoffs.csv"
         self._variant = path / "variant.toml"
         self._variety = path / "variety.json"
         self._shards: list[tuple[int, int]] = []  # the first sample of each, and its end
 
-    def minutes_trained(self) -> float:
+    def progress(self) -> Progress:
+        """The counters of the last checkpoint."""
         if not self.checkpoint.exists():
-            return 0.0
+            return Progress()
         header = read_tensors(self.checkpoint, RUN_FORMAT, header_only=True)[1]
-        return float(header["progress"]["seconds"]) / 60
+        return Progress(**header["progress"])
+
+    def minutes_trained(self) -> float:
+        return self.progress().seconds / 60
+
+    def record(self) -> dict[str, Any]:
+        """What `run.json` holds."""
+        record = _read_json(self.identity, _MAX_RECORD_BYTES)
+        if record["format"] == RUN_FORMAT:
+            return record
+        return upgrade_record(record, read_recipe(self.config) if self.config.is_file() else {})
+
+    def origin(self) -> Origin | None:
+        """That of the run that is here, if there is one."""
+        if not (os.path.isfile(self.identity) and os.path.isfile(self.config)):
+            return None
+        stored = self.record().get("origin", {})
+        try:
+            return validate(Origin, stored)
+        except InputError as error:
+            raise InputError(f"{self.identity} is damaged: {error}") from None
 
     def stored_shards(self) -> list[tuple[int, int]]:
         """Where each shard of the last checkpoint begins and ends."""
         header = read_tensors(self.checkpoint, RUN_FORMAT, header_only=True)[1]
         return [(first, end) for first, end in header["shards"]]
 
-    def stored_variants(self) -> list[Rules]:
-        """The rule sets that the samples name by their index."""
-        if self._variety.exists():
-            listed = _read_json(self._variety, MAX_VARIANTS * MAX_FILE_BYTES)["variants"]
-            return [Rules.from_dict(rules) for rules in listed]
-        return [Rules.from_dict(_read_json(self.identity, 4 * MAX_FILE_BYTES).get("rules", {}))]
+    def stored_variety(self) -> Variety | None:
+        """Samples name their variant by its index, so a resumed run takes the stored list."""
+        if not (os.path.isfile(self.checkpoint) and os.path.isfile(self._variety)):
+            return None
+        stored = _read_json(self._variety, MAX_VARIANTS * MAX_FILE_BYTES)
+        return Variety([Rules.from_dict(rules) for rules in stored["variants"]], stored["named"])
 
-    def stored_network(self) -> dict[str, Any]:
-        """The family and the architecture of the run that is here, if there is one."""
-        stored = _read_json(self.identity, 4 * MAX_FILE_BYTES) if self.identity.is_file() else {}
-        return dict(stored.get("network", {}))
+    def stored_variants(self) -> Sequence[Rules]:
+        variety = self.stored_variety()
+        return variety.variants if variety else [Rules.from_dict(self.record().get("rules", {}))]
 
-    def first_format_network(self) -> dict[str, Any]:
-        """The family and the architecture of a run of format 1; of any other, nothing."""
-        stored = _read_json(self.identity, 4 * MAX_FILE_BYTES) if self.identity.is_file() else {}
-        return dict(stored.get("network", {})) if stored.get("format") == 1 else {}
+    def claim(
+        self, rules: Rules, seed: int, recipe: Recipe, origin: Origin, inputs: Mapping[str, Any]
+    ) -> list[str]:
+        """Start a run here, or check that the one that is here is the same run.
 
-    def claim(self, rules: Rules, seed: int, recipe: Recipe) -> None:
-        """Start a run here, or check that the one that is here is the same run."""
+        Returns what has changed since the last call, which the run's history then holds.
+        """
         family = family_of(recipe.network.family)
-        identity = {
+        record = {
             "format": RUN_FORMAT,
             "seed": seed,
             "fingerprint": rules.fingerprint,
             "network": {"family": family.name, **family.architecture(recipe.network)},
             "variety": _lineup(recipe.variety),
+            "origin": dataclasses.asdict(origin),
+            "inputs": inputs,
+            "history": [],
             "rules": rules.to_dict(),
             "versions": versions(),
         }
+        changes: list[str] = []
         if self.identity.exists():
-            self._check_same(identity)
+            stored = self.record()
+            self._check_same(stored, record)
             self._check_resumable()
+            positions = self.progress().positions
+            changes = self._changes(stored, record, recipe) if positions else []
+            entry = [{"positions": positions, "changes": changes}] if changes else []
+            record["history"] = [*stored["history"], *entry]
         else:
             own = self.config, self._variant, self._variety, self.checkpoint, self.games
-            for file in (*own, *self._results()):
+            for file in (*own, self._payoffs, *self.league_models(), *self._results()):
                 if file.exists():
                     raise InputError(f"{self.path} is no run, and training would replace {file}")
-            write_atomically(self.identity, json.dumps(identity, indent=2) + "\n")
+        write_atomically(self.identity, json.dumps(record, indent=2) + "\n")
         write_atomically(self.config, tomli_w.dumps({"format": RECIPE_FORMAT} | recipe.to_dict()))
         write_atomically(self._variant, tomli_w.dumps({"format": VARIANT_FORMAT} | rules.to_dict()))
-        for folder in (self.path, self.path / "buffer", self.path / "snapshots"):
+        for folder in (self.path, self.path / "buffer", self.path / "snapshots", self._league):
             for partial in folder.glob(".*.partial"):
                 partial.unlink()
+        return changes
 
-    def keep_variety(self, variety: Variety) -> Variety:
-        """Samples name their variant by its index, so a resumed run takes the stored list."""
-        if not self.checkpoint.exists() or not self._variety.exists():
-            if len(variety.variants) > 1:
-                listed = [rules.to_dict() for rules in variety.variants]
-                data = {"format": RUN_FORMAT, "named": variety.named, "variants": listed}
-                write_atomically(self._variety, json.dumps(data))
-            return variety
-        stored = _read_json(self._variety, MAX_VARIANTS * MAX_FILE_BYTES)
-        return Variety([Rules.from_dict(rules) for rules in stored["variants"]], stored["named"])
+    def keep_variety(self, variety: Variety) -> None:
+        if len(variety.variants) > 1:
+            listed = [rules.to_dict() for rules in variety.variants]
+            data = {"format": RUN_FORMAT, "named": variety.named, "variants": listed}
+            write_atomically(self._variety, json.dumps(data))
 
     def log(self, message: str) -> None:
         with (self.path / "train.log").open("a", encoding="utf-8") as log:
-            log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {message}\n")
+            log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {printable(message)}\n")
 
     def save(
         self, progress: Progress, learner: dict[str, NDArray[Any]], buffer: ReplayBuffer
@@ -152,7 +196,7 @@ class RunFolder(LockedFolder):
         start = max(shards[-1][1] if shards else 0, buffer.first)
         for first in range(start, buffer.end, _SHARD_SAMPLES):
             samples = buffer.between(first, min(first + _SHARD_SAMPLES, buffer.end))
-            tensors = {"records": samples.view(np.uint8)}
+            tensors = {"positions": samples.view(np.uint8)}
             write_tensors(self._shard(first), tensors, {"format": RUN_FORMAT})
             shards.append((first, first + len(samples)))
         header = {"format": RUN_FORMAT, "progress": dataclasses.asdict(progress), "shards": shards}
@@ -173,21 +217,40 @@ class RunFolder(LockedFolder):
                 buffer.add(self.read_shard(first))
                 self._shards.append((first, end))
             except InputError as error:
-                self.log(f"warning: the replay buffer starts after {end:,} positions: {error}")
+                self.damage = f"the replay buffer starts after {end:,} positions: {error}"
                 buffer, self._shards = ReplayBuffer(capacity, end), []
-        return progress, learner, buffer
+        return progress, upgrade_learner(learner), buffer
 
     def read_shard(self, first: int) -> NDArray[Any]:
         """The samples of the shard that begins at position `first`."""
         tensors = read_tensors(self._shard(first), RUN_FORMAT)[0]
-        if "samples" in tensors:
-            return upgrade(tensors["samples"], first)
-        return tensors["records"].view(SAMPLE)
+        if "positions" in tensors:
+            return tensors["positions"].view(SAMPLE)
+        return upgrade_shard(tensors, first, make_recipe(read_recipe(self.config)).style.draw_value)
 
     def keep_snapshot(self, model: Model, positions: int, keep: int) -> None:
-        model.save(self.path / "snapshots" / f"{positions:012}.safetensors")
-        for old in sorted(self.path.glob("snapshots/[0-9]*.safetensors"))[:-keep]:
-            old.unlink()
+        _keep(model, self.path / "snapshots", positions, keep)
+
+    def keep_league_model(self, model: Model, positions: int, keep: int) -> None:
+        _keep(model, self._league, positions, keep)
+
+    def league_models(self) -> list[Path]:
+        return _numbered(self._league)
+
+    def write_payoffs(self, progress: Progress) -> None:
+        """A row for each period, opponent and side."""
+        table = io.StringIO()
+        rows = [
+            (period, name, side, games, round(points / games, 4))
+            for period, row in progress.payoffs.items()
+            for name, sides in row.items()
+            for side, (points, games) in sides.items()
+        ]
+        if rows:
+            csv.writer(table).writerows(
+                [("positions", "opponent", "side", "games", "score"), *rows]
+            )
+            write_atomically(self._payoffs, table.getvalue())
 
     def set_best_aside(self, positions: int) -> None:
         """With ratings off the newest model is the best, and must not replace a rated one."""
@@ -199,7 +262,7 @@ class RunFolder(LockedFolder):
 
     def _results(self) -> list[Path]:
         """The trained models that lie here, best first."""
-        numbered = sorted(self.path.glob("snapshots/[0-9]*.safetensors"), reverse=True)
+        numbered = reversed(_numbered(self.path / "snapshots"))
         return [file for file in (self.best, self.latest, *numbered) if file.exists()]
 
     def _check_resumable(self) -> None:
@@ -211,14 +274,30 @@ class RunFolder(LockedFolder):
                 " another folder, with --out NEW --set network.start_from=MODEL"
             )
 
-    def _check_same(self, wanted: dict[str, Any]) -> None:
-        stored: dict[str, Any] = {"variety": {}} | _read_json(self.identity, 4 * MAX_FILE_BYTES)
+    def _check_same(self, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
         keys = ["seed", "network", "variety"]
         if stored.get("fingerprint") != wanted["fingerprint"]:
             keys.append("rules")
         changes = differences({k: stored.get(k) for k in keys}, {k: wanted[k] for k in keys})
         changes = [c for c in changes if not c.startswith("rules.description")]
+        if self.origin() not in (None, Origin(**wanted["origin"])):
+            changes.append("another process has just begun it")
+        then, now = (record.get("inputs", {}).get("variety", {}) for record in (stored, wanted))
+        changes += [
+            f"the rules in {name}" for name in then if now.get(name) not in (None, then[name])
+        ]
         if changes or "rules" in keys:
             raise InputError(
                 f"{self.path} holds another run ({'; '.join(changes)}); choose another folder"
             )
+
+    def _changes(
+        self, stored: Mapping[str, Any], wanted: Mapping[str, Any], recipe: Recipe
+    ) -> list[str]:
+        keys = [key for key in ("inputs", "versions") if key in stored]
+        changes = differences({k: stored[k] for k in keys}, {k: wanted[k] for k in keys})
+        if not self.config.is_file():
+            return changes
+        return (
+            differences(make_recipe(read_recipe(self.config)).to_dict(), recipe.to_dict()) + changes
+        )

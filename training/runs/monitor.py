@@ -3,8 +3,8 @@
 import sys
 import time
 import warnings
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,15 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from tqdm import tqdm
 
+from agents.specs import without_folders
 from tafl_env import Reason, Rules, Side
 from tafl_env.core import decode_move
+from tafl_env.inputs.settings import printable
 from tafl_env.records import GameRecord, write_records
 from training.runs.folder import RunFolder
+from training.runs.health import Health
 from training.runs.progress import Progress
-from training.runs.rating import Rating, describe_rating
+from training.runs.rating import Rating, describe_elo, describe_rating
 from training.selfplay.games import PlayedGame
 
 _REPORT_SECONDS = 10
@@ -27,10 +30,30 @@ _SAVED_GAMES = 8
 _BAR = "{percentage:3.0f}%|{bar:12}| {elapsed} {desc}"
 
 
-def _shares(games: list[PlayedGame]) -> dict[str, float]:
+def _group(game: PlayedGame) -> str:
+    """The curves that count its result. `results` are self-play's, from the true start."""
+    if not game.start:
+        return "recorded"
+    if game.restarted:
+        return "restarted"
+    return "opposed" if game.side else "handicapped" if game.handicapped else "results"
+
+
+def _shares(games: Iterable[PlayedGame], group: str) -> dict[str, float]:
+    games = [game for game in games if _group(game) == group]
     winners = Counter(game.outcome.winner for game in games)
     names = {Side.ATTACKERS: "attackers_win", Side.DEFENDERS: "defenders_win", None: "draw"}
     return {name: winners[winner] / len(games) for winner, name in names.items() if games}
+
+
+def _tags(game: PlayedGame) -> dict[str, str]:
+    if game.side is None:
+        return {"event": "self-play"}
+    players = {
+        game.side.value: "the network",
+        game.side.opponent.value: without_folders(game.rival),
+    }
+    return {"event": "training", **players}
 
 
 class Monitor:
@@ -39,11 +62,13 @@ class Monitor:
     Events are written from this thread, so that a full disk is an error here and now.
     """
 
-    def __init__(self, folder: RunFolder, progress: Progress, show: bool) -> None:
-        self._folder, self._progress, self._show = folder, progress, show
+    def __init__(self, folder: RunFolder, progress: Progress, batch: int, show: bool) -> None:
+        self._folder, self._progress, self._batch, self._show = folder, progress, batch, show
         self._games: list[PlayedGame] = []
         self._recent: deque[PlayedGame] = deque(maxlen=_RECENT_GAMES)
-        self._losses: list[dict[str, float]] = []
+        self._figures = defaultdict[str, list[float]](list)  # since the last report
+        self._health = Health()
+        self.warnings: dict[str, str] = {}  # of this call, by the fault
         self._reported = (progress.seconds, progress.positions, progress.steps)
         self._bar = tqdm(total=1.0, bar_format=_BAR, disable=None if show else True)
         folder.curves.mkdir(exist_ok=True)
@@ -57,16 +82,28 @@ class Monitor:
     def say(self, message: str) -> None:
         self._folder.log(message)
         if self._show:
-            self._bar.write(message, file=sys.stderr)
+            self._bar.write(printable(message), file=sys.stderr)
 
-    def warn(self, message: str) -> None:
-        self._folder.log(f"warning: {message}")
-        self._bar.write(f"warning: {message}", file=sys.stderr)
+    def warn(self, fault: str, message: str) -> None:
+        """Once a call for each fault."""
+        if fault not in self.warnings:
+            self.warnings[fault] = message
+            self._folder.log(f"warning: {message}")
+            self._bar.write(f"warning: {printable(message)}", file=sys.stderr)
 
-    def add(self, games: list[PlayedGame], losses: list[dict[str, float]], done: float) -> None:
+    def note(self, figures: Mapping[str, float]) -> None:
+        """Each curve's next point is the mean of its figures."""
+        self._health.add(figures)
+        for tag, figure in figures.items():
+            self._figures[tag].append(figure)
+
+    def check(self) -> None:
+        for fault, message in self._health.faults(self._progress).items():
+            self.warn(fault, message)
+
+    def add(self, games: list[PlayedGame], done: float) -> None:
         self._games += games
         self._recent.extend(games)
-        self._losses += losses
         self._bar.set_description_str(self._status(), refresh=False)
         self._bar.update(min(done, 1.0) - self._bar.n)
         if self._progress.seconds - self._reported[0] >= _REPORT_SECONDS:
@@ -79,21 +116,23 @@ class Monitor:
             return
         seconds, positions, steps = self._reported
         elapsed = max(progress.seconds - seconds, 1e-9)
-        endings = Counter(game.outcome.reason for game in games)
         scalars = {
             "throughput/games_per_second": len(games) / elapsed,
             "throughput/positions_per_second": (progress.positions - positions) / elapsed,
             "throughput/steps_per_second": (progress.steps - steps) / elapsed,
-            "selfplay/game_length": float(np.mean([len(game.moves) for game in games])),
             "selfplay/handicap": progress.handicap,
+            "learner/reuse": (progress.steps - steps)
+            * self._batch
+            / (progress.positions - positions),
         }
-        for group, handicapped in (("results", False), ("handicapped", True)):
-            shares = _shares([game for game in games if game.handicapped == handicapped])
-            scalars |= {f"{group}/{name}": share for name, share in shares.items()}
-        for reason in list(Reason)[: list(Reason).index(Reason.RESIGNATION)]:
-            scalars[f"endings/{reason.name.lower()}"] = endings[reason] / len(games)
-        for name in self._losses[0] if self._losses else ():
-            scalars[f"loss/{name}"] = float(np.mean([loss[name] for loss in self._losses]))
+        for group in set(map(_group, games)):
+            scalars |= {f"{group}/{name}": share for name, share in _shares(games, group).items()}
+        if whole := [game for game in games if not game.restarted]:
+            scalars["selfplay/game_length"] = float(np.mean([len(game.moves) for game in whole]))
+            endings = Counter(game.outcome.reason for game in whole)
+            for reason in list(Reason)[: list(Reason).index(Reason.RESIGNATION)]:
+                scalars[f"endings/{reason.name.lower()}"] = endings[reason] / len(whole)
+        scalars |= {tag: float(np.mean(figures)) for tag, figures in self._figures.items()}
         self._plot(scalars)
         shown = ("selfplay/game_length", "loss/value_error", "loss/policy")
         line = ", ".join(
@@ -102,7 +141,8 @@ class Monitor:
         self._folder.log(line)
         if self._show and self._bar.disable:
             print(line, file=sys.stderr, flush=True)
-        self._games, self._losses = [], []
+        self._games = []
+        self._figures.clear()
         self._reported = (progress.seconds, progress.positions, progress.steps)
 
     def add_rating(self, rating: Rating) -> None:
@@ -112,6 +152,13 @@ class Monitor:
         self._plot(scalars)
         self.say(f"At {rating['positions']:,} positions: {describe_rating(rating)}")
 
+    def add_elo(self, point: dict[str, Any]) -> None:
+        low, high = point["interval"]
+        curves = {"": point["elo"], "_low": low, "_high": high}
+        curves |= {f"_{side}": point[side] for side in Side}
+        self._plot({f"rating/elo{suffix}": elo for suffix, elo in curves.items()})
+        self.say(f"At {point['positions']:,} positions: {describe_elo(point)}")
+
     def save_games(self, variants: Sequence[Rules]) -> None:
         """Keep a few of the latest games, for the client to show."""
         records = [
@@ -119,10 +166,11 @@ class Monitor:
                 variants[game.variant],
                 game.start,
                 moves=[decode_move(code) for code in game.moves.tolist()],
-                tags={"event": "self-play"},
+                tags=_tags(game),
                 result=game.outcome,
             )
             for game in list(self._recent)[-_SAVED_GAMES:]
+            if game.start  # one from a file has none
         ]
         if records:
             # These are for our own client, so it is no news that OpenTafl lacks some rule.
@@ -136,8 +184,10 @@ class Monitor:
     def _status(self) -> str:
         progress = self._progress
         status = f"{progress.games:,} games, {progress.positions:,} positions"
-        if shares := _shares([game for game in self._recent if not game.handicapped]):
+        if shares := _shares(self._recent, "results"):
             status += ", attackers {:.0%} defenders {:.0%} draws {:.0%}".format(*shares.values())
+        if met := [g for g in self._recent if _group(g) == "opposed" and not g.handicapped]:
+            status += f", score {np.mean([game.score for game in met]):.2f}"
         return f"{status}, handicap {progress.handicap:+.1f}"
 
     def _plot(self, scalars: dict[str, float]) -> None:

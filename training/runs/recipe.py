@@ -2,16 +2,20 @@
 
 import dataclasses
 import json
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from agents.networks.families import family_of
 from agents.networks.family import NetworkSettings, Style
+from agents.registry import search_of, searches
+from agents.specs import names_code
 from tafl_env import InputError, Rules
 from tafl_env.inputs.files import CONFIGS
 from tafl_env.inputs.settings import (
@@ -23,15 +27,13 @@ from tafl_env.inputs.settings import (
     suggestion,
     validate,
 )
-from tafl_env.rules.switches import choice
-from training.learning.settings import LearnerSettings
-from training.selfplay.settings import SelfPlaySettings, Stage, VarietySettings
+from training.learning.settings import LearnerSettings, LossSettings
+from training.selfplay.settings import LeagueSettings, SelfPlaySettings, Stage, VarietySettings
 
 RECIPE_FORMAT = 1
 _BUILT_IN = CONFIGS / "training"
 _SMALL_BOARD = 7
 
-Search = Literal["alphabeta", "mcts"]
 Positive = Annotated[int, Field(ge=1)]
 
 
@@ -46,6 +48,7 @@ class RatingSettings:
         tuple[str, ...], BeforeValidator(listed), Field(min_length=1, max_length=16)
     ] = ("easy", "normal")
     keep: Positive = 3  # snapshots
+    ladder: bool = True  # each rating also gives an Elo, as does the model at the start
 
 
 @dataclass(frozen=True)
@@ -53,29 +56,57 @@ class Recipe:
     __pydantic_config__ = CHECKED
 
     minutes: Annotated[float, Field(gt=0)] = 5.0  # for a call that gives no limit of its own
-    search: Annotated[Search, choice(Search)] = "alphabeta"  # it rates and plays the model
-    network: NetworkSettings = NetworkSettings()
+    search: str = "alphabeta"  # it rates and plays the model
+    network: NetworkSettings = dataclasses.field(default_factory=NetworkSettings)
     stages: Annotated[
         tuple[Stage, ...], BeforeValidator(listed), Field(min_length=1, max_length=64)
     ] = (Stage("mcts"),)
     style: Style = Style()
     selfplay: SelfPlaySettings = SelfPlaySettings()
     learner: LearnerSettings = LearnerSettings()
+    loss: LossSettings = dataclasses.field(default_factory=LossSettings)
+    league: LeagueSettings = dataclasses.field(default_factory=LeagueSettings)
     rating: RatingSettings = RatingSettings()
     variety: VarietySettings = VarietySettings()
 
     def __post_init__(self) -> None:
-        searches = {self.search, *(stage.search for stage in self.stages if stage.is_self_play)}
+        object.__setattr__(self, "search", search_of(self.search).name)
         family = family_of(self.network.family)
+        if self.stages[-1].from_scratch:
+            raise ValueError("the last stage is for every run, so it cannot be from_scratch")
         if self.variety != VarietySettings() and not family.specialises_to:
             raise ValueError('a [variety] needs network.family = "general", which reads the rules')
-        if searches - set(family.searches):
-            raise ValueError('alpha-beta runs sparse networks only; set each search to "mcts"')
+        for search in search_of(self.search), *(s.player for s in self.stages if s.network_plays):
+            if not search.runs(family):
+                able = " or ".join(f'"{s.name}"' for s in searches().values() if s.runs(family))
+                raise ValueError(
+                    f"{search.name} runs {search.networks} only; set each search to {able}"
+                )
+
+    @property
+    def played_stages(self) -> list[Stage]:
+        """A model that the run starts from has nothing to learn from weaker games."""
+        *early, last = self.stages
+        if self.network.start_from:
+            early = [stage for stage in early if not (stage.is_watched or stage.from_scratch)]
+        return [*early, last]
 
     def stage_at(self, positions: int) -> Stage:
-        """A model that the run starts from has nothing to learn from another player."""
-        stages = [s for s in self.stages if s.is_self_play or not self.network.start_from]
-        return next((stage for stage in stages if positions < stage.until), self.stages[-1])
+        return next((s for s in self.played_stages if positions < s.until), self.stages[-1])
+
+    def helpers(self, before: float = math.inf) -> set[str]:
+        """Who else teaches the run, in the stages that begin `before` so many positions."""
+        stages = self.played_stages
+        starts = accumulate((stage.until for stage in stages[:-1]), max, initial=0)
+        begun = [self.stage_at(start) for start in starts if start < before]
+        return {helper for stage in begun for helper in stage.helpers}
+
+    @property
+    def code(self) -> set[str]:
+        """Its settings that import a module or start a program."""
+        specs = [*self.rating.opponents, *(spec for s in self.stages for spec in s.opponents)]
+        own = self.network.family if family_of(self.network.family).target else ""
+        return {own, self.loss.function, *filter(names_code, specs)} - {""}
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json.loads(json.dumps(dataclasses.asdict(self))))

@@ -1,26 +1,24 @@
 """Self-play: a seeded batch of games in, training samples out. This runs in the workers."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.alphabeta.agent import AlphaBeta
-from agents.alphabeta.selfplay import play_on
-from agents.mcts.agent import SearchTree
-from agents.mcts.kernels.batched import advance_games
-from agents.mcts.kernels.selfplay import play_by_tree
-from agents.mcts.kernels.tree import back_up
+from agents.base import Agent
 from agents.models import Model
 from agents.networks.families import family_of
 from agents.networks.family import Predictor
-from agents.networks.samples import SAMPLE
-from tafl_env import Outcome, Rules, Side, engine
-from tafl_env.core import REASONS, SIDES, Reason
-from tafl_env.kernels.encoding import PLANES
-from tafl_env.kernels.state import ATTACKERS, POSITION, TRUNCATED, Position
+from agents.networks.samples import SAMPLE, record
+from agents.search.base import Player, SelfPlay
+from agents.specs import Spec, rules_for
+from tafl_env import Game, Outcome, Rules, Side, engine
+from tafl_env.core import REASONS, SIDES, Reason, decode_move
+from tafl_env.kernels.play import play_move
+from tafl_env.kernels.state import ATTACKERS, TRUNCATED, Position
 from tafl_env.rules.layouts import write_position
 from tafl_env.rules.tables import as_grid
 from training.arena.handicap import handicapped_start, level_limits
@@ -30,7 +28,16 @@ from training.workers.shared import Shared
 
 _HANDICAP_STEPS = (0.25, 2.0)  # the most from one batch: for a lone variant, and for one of many
 _STEADY_WORKERS = 2
-_CAPTURE_LOGITS = 100  # more than any prior or noise
+_RIVAL_SEATS = 16  # games at a time, for a network that wants its leaves in batches
+
+
+@dataclass(frozen=True)
+class Rival:
+    """The network's opponent in a batch of games."""
+
+    name: str
+    spec: Shared[Spec]
+    handicaps: Mapping[Side, float]  # by the network's side
 
 
 @dataclass(frozen=True)
@@ -45,16 +52,28 @@ class SelfPlayTask:
     device: str
     variant: int = 0  # which of the run's these rules are
     lines: Mapping[int, Line] = field(default_factory=dict)  # by game: those that are restarts
+    rival: Rival | None = None
+
+    def run(self) -> "SelfPlayResult":
+        return play_games(self)
 
 
 @dataclass(frozen=True)
 class PlayedGame:
-    start: str
+    start: str  # empty for a game from a file
     moves: NDArray[np.int32]
     outcome: Outcome
     handicapped: bool
     variant: int
     first_ply: int = 0  # the moves before it were given, and are no samples
+    restarted: bool = False  # so its result tells nothing of the variant or of the players
+    side: Side | None = None  # the network's, against a rival
+    rival: str = ""
+
+    @property
+    def score(self) -> float:
+        """The network's, against a rival."""
+        return 0.5 if self.outcome.winner is None else float(self.outcome.winner is self.side)
 
 
 @dataclass(frozen=True)
@@ -87,13 +106,16 @@ class _Table:
         random = np.random.default_rng([task.seed, number])
         self.task, self.number = task, number
         self.seed = int(random.integers(2**62))
-        line, settings = task.lines.get(number), task.settings
+        line, settings, level = task.lines.get(number), task.settings, task.handicap
+        self.side: Side | None = None
+        if task.rival:
+            self.side = SIDES[number % 2] if task.stage.side == "both" else Side(task.stage.side)
+            level = task.rival.handicaps[self.side]
         self.handicapped = bool(random.random() < settings.handicap_share) and not line
         if line:
             self.position: Position = line.position(task.rules, settings.max_plies * 2 // 3)
         elif self.handicapped:
-            spread = settings.handicap_spread
-            self.position = handicapped_start(task.rules, task.handicap, random, spread)
+            self.position = handicapped_start(task.rules, level, random, settings.handicap_spread)
         else:
             self.position = engine.start_of(task.rules)
         board = as_grid(self.position["board"], task.rules.size)
@@ -104,101 +126,63 @@ class _Table:
     def ply(self) -> int:
         return int(self.position["ply"])
 
+    @property
+    def to_move(self) -> Side:
+        return SIDES[self.position["turn"]]
+
+    @property
+    def goes_on(self) -> bool:
+        return not self.position["ending"] and self.ply < len(self.samples)
+
+    def answer(self, rival: Agent, game: Game) -> None:
+        """The rival moves, if it is its turn. `game` follows the table's position."""
+        if self.goes_on and self.to_move is not self.side:
+            for code in self.position["history"]["move"][game.ply : self.ply].tolist():
+                game.play(decode_move(code))
+            code = engine.check_move(game, rival.choose(game))
+            record(self.samples[self.ply], self.position, code, 0.0)
+            play_move(self.position, engine.tables_of(self.task.rules), code)
+
     def finish(self, draw: float) -> tuple[PlayedGame, NDArray[Any]]:
-        position, settings = self.position, self.task.settings
+        position, task, settings = self.position, self.task, self.task.settings
         samples = self.samples[self.first_ply : self.ply]
         winner, ending = int(position["winner"]), int(position["ending"]) or TRUNCATED
         for_attackers = (1.0, -1.0, draw)[winner]
         last = for_attackers if samples["turn"][-1] == ATTACKERS else -for_attackers
+        if self.side:  # nothing searched the rival's turns, so each takes the next search's value
+            theirs = np.flatnonzero(samples["turn"] != SIDES.index(self.side))
+            nearest = np.where(theirs + 1 < len(samples), theirs + 1, theirs - 1)
+            samples["value"][theirs] = -samples["value"][nearest]
         samples["value"] = value_targets(
             samples["value"],
             None if ending == TRUNCATED else last,
             settings.td_lambda,
             settings.discount,
         )
-        samples["game"], samples["variant"] = self.number, self.task.variant
+        samples["game"], samples["variant"], samples["ending"] = self.number, task.variant, ending
         samples["result"] = (1, -1, 0)[winner] * np.where(samples["turn"] == ATTACKERS, 1, -1)
         outcome = Outcome((*SIDES, None)[winner], Reason(str(REASONS[ending])))
         moves = position["history"]["move"][: self.ply].copy()
-        origin = self.handicapped, self.task.variant, self.first_ply
-        return PlayedGame(self.start, moves, outcome, *origin), samples
+        origin = self.handicapped, task.variant, self.first_ply, self.number in task.lines
+        rival = task.rival.name if task.rival else ""
+        return PlayedGame(self.start, moves, outcome, *origin, self.side, rival), samples
 
 
-def _play_by_alphabeta(task: SelfPlayTask, model: Model | None, tables: list[_Table]) -> None:
-    settings, stage = task.settings, task.stage
-    agent = AlphaBeta(task.rules, model=model, nodes=stage.budget, breadth=stage.breadth)
-    phases = (settings.opening_noise, settings.opening_plies), (settings.noise, settings.max_plies)
-    blurs = float(settings.policy_temperature), float(stage.defender_noise)
-    for table in tables:
-        agent.reset(table.seed)
-        for noise, until in phases:
-            agent.set_noise(noise)
-            play_on(
-                *agent.parts,
-                table.position,
-                engine.tables_of(task.rules),
-                table.samples[:until],
-                *blurs,
-            )
-
-
-def _new_tree(task: SelfPlayTask, draw: float) -> SearchTree:
-    stage, settings = task.stage, task.settings
-    constants = {key: getattr(settings, key) for key in ("leaf_plies", "leaf_margin", "centring")}
-    budget = stage.budget
-    tree = SearchTree(task.rules, budget, budget, 0, settings.considered, constants, draw)
-    tree.state["value_scale"], tree.state["cheap_share"] = settings.value_scale, stage.cheap_share
-    tree.state["flattening"] = 1 - 1 / settings.root_temperature
-    tree.state["blurring"] = 1 - 1 / settings.sampling_temperature
-    tree.state["capture_logits"] = _CAPTURE_LOGITS * settings.captures_first
-    tree.state["budgets"] = stage.cheap_budget, budget
-    return tree
-
-
-def _play_by_mcts(task: SelfPlayTask, model: Model, tables: list[_Table]) -> None:
-    """One game at a time, so that the sparse network stays in the cache."""
-    tree = _new_tree(task, model.style.draw_value)
-    leaves = AlphaBeta(task.rules, model=model, depth=1)
-    for table in tables:
-        tree.state["seed"] = table.seed
-        tree.clear()
-        game = table.position, engine.tables_of(task.rules), table.samples
-        play_by_tree(*tree.parts, *leaves.parts[:2], *game)
-
-
-def _play_together(
-    task: SelfPlayTask, draw: float, predict: Predictor, tables: list[_Table]
-) -> None:
-    """A network outside the kernels evaluates a leaf of every game in one batch."""
-    count, size, tree = len(tables), task.rules.size, _new_tree(task, draw)
-    trees, nodes, edges = (np.zeros((count, *part.shape), part.dtype) for part in tree.parts)
-    positions, samples = (
-        np.zeros(count, POSITION),
-        np.zeros((count, task.settings.max_plies), SAMPLE),
-    )
-    trees[:] = tree.state
-    for index, table in enumerate(tables):
-        trees["seed"][index], positions[index] = table.seed, table.position
-        table.position, table.samples = positions[index], samples[index]
-    games, active = (trees, nodes, edges, positions, samples), np.arange(count)
-    firsts = positions["ply"].copy()
-    planes = np.zeros((count, PLANES, size, size), np.float32)
-    answers = np.zeros(0, np.float32), np.zeros((0, 0), np.float32)
-    while left := advance_games(games, engine.tables_of(task.rules), active, *answers, planes):
-        active = active[:left]
-        few = left <= count * task.settings.straggler_share
-        if few and ((positions["ply"] - trees["depth"] > firsts)[active]).all():  # each has moved
-            break
-        answers = predict(planes[:left])
-    for index in active[:left].tolist():  # each stands at a leaf of its search
-        back_up(
-            trees[index],
-            nodes[index],
-            edges[index],
-            positions[index],
-            engine.tables_of(task.rules),
-            0.0,
-        )
+def _play_against(spec: Spec, player: Player, tables: Sequence[_Table], seats: int) -> None:
+    """An agent may remember its game, so each of the games under way has its own."""
+    rules = rules_for(tables[0].task.rules, [spec])
+    with ExitStack() as stack:
+        rivals = [stack.enter_context(closing(spec.build(rules, 0))) for _ in tables[:seats]]
+        for first in range(0, len(tables), seats):
+            group = tables[first : first + seats]
+            games = [Game(rules, table.start) for table in group]
+            for table, rival in zip(group, rivals, strict=False):
+                rival.reset(table.seed % 2**31)
+            while going := [table for table in group if table.goes_on]:
+                ply = min(table.ply for table in going)
+                player([t for t in going if t.ply == ply and t.to_move is t.side], ply + 1)
+                for table, rival, game in zip(group, rivals, games, strict=False):
+                    table.answer(rival, game)
 
 
 def play_games(task: SelfPlayTask, predict: Predictor | None = None) -> SelfPlayResult:
@@ -206,15 +190,14 @@ def play_games(task: SelfPlayTask, predict: Predictor | None = None) -> SelfPlay
     model = task.model.get() if isinstance(task.model, Shared) else task.model
     model = model and model.for_rules(task.rules)
     tables = [_Table(task, number) for number in task.games]
-    draw = model.style.draw_value if model else 0.0
-    if predict:
-        _play_together(task, draw, predict, tables)
-    elif model is None or task.stage.search != "mcts":
-        _play_by_alphabeta(task, model, tables)
-    elif predict := family_of(model.family).predictor(model, task.rules, task.device):
-        _play_together(task, draw, predict, tables)
+    play = SelfPlay(task.rules, model, task.stage, task.settings, task.device, predict)
+    player = task.stage.player.self_player(play)
+    if task.rival:
+        seats = 1 if model and family_of(model.family).compiled else _RIVAL_SEATS
+        _play_against(task.rival.spec.get(), player, tables, seats)
     else:
-        _play_by_mcts(task, model, tables)
+        player(tables, task.settings.max_plies)
+    draw = model.style.draw_value if model else 0.0
     games, samples = zip(*(table.finish(draw) for table in tables), strict=True)
     return SelfPlayResult(list(games), np.concatenate(samples))
 

@@ -53,7 +53,7 @@ class Finished(Protocol):
     @property
     def variant(self) -> int: ...
     @property
-    def first_ply(self) -> int: ...
+    def restarted(self) -> bool: ...
 
 
 def _read_starts(path: str, rules: Rules) -> list[list[GameRecord]]:
@@ -81,7 +81,7 @@ class Restarts:
 
     def note(self, games: Iterable[Finished]) -> None:
         for game in games if self._settings.restart_share else ():
-            if not game.first_ply and game.outcome.reason not in _UNTELLING:
+            if game.start and not game.restarted and game.outcome.reason not in _UNTELLING:
                 store = self._own[game.variant].setdefault(game.outcome.reason, deque(maxlen=_KEPT))
                 store.extend([game] * _USES)
 
@@ -89,7 +89,7 @@ class Restarts:
         """Where a game of this variant starts, or None for the beginning."""
         settings, chance = self._settings, random.random()
         back = _LEAST_PLIES_BACK + int(random.exponential(_MEAN_PLIES_BACK))
-        stores = [store for store in self._own[variant].values() if store]
+        stores = list(filter(None, [*self._own[variant].values()]))  # another thread may add one
         if chance < settings.restart_share and stores:
             game = stores[random.integers(len(stores))].popleft()
             return Line(game.start, game.moves[:-back].tolist())

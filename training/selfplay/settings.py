@@ -3,17 +3,21 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from agents.registry import CLASSIC, search_of, searches
+from agents.search.base import Search
 from agents.search.constants import CONSTANTS
-from tafl_env.inputs.settings import CHECKED
+from tafl_env.inputs.settings import CHECKED, listed, shorten, suggestion
 from tafl_env.kernels.state import PLY_LIMIT
 from tafl_env.rules.switches import choice
 
 MAX_VARIANTS = 1000
 _MCTS = CONSTANTS["mcts"]
 
-Player = Literal["classic", "alphabeta", "mcts"]
+WITHOUT_NETWORK = "classic"  # as a stage's search
+
+Sides = Literal["both", "attackers", "defenders"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -23,7 +27,7 @@ class Stage:
 
     __pydantic_config__ = CHECKED
 
-    search: Annotated[Player, choice(Player)]
+    search: str = ""  # "classic", or a name in the registry
     budget: Annotated[int, Field(ge=1, le=1_000_000)] = 64  # nodes or simulations a move
     breadth: Annotated[int, Field(ge=0)] = 0  # root moves that alpha-beta samples; 0 for all
     until: Annotated[int, Field(ge=0)] = 0
@@ -31,20 +35,65 @@ class Stage:
     cheap_share: Share = 0.0  # of MCTS's moves, which get `cheap_budget` simulations instead
     cheap_budget: Annotated[int, Field(ge=2, le=1_000_000)] = 16
     teacher: str = ""  # a model that plays in place of the run's own network
+    from_scratch: bool = False  # a run that starts from a model skips it
+    games: str = ""  # a file of them, in which case nobody plays
+    opponents: Annotated[tuple[str, ...], BeforeValidator(listed), Field(max_length=16)] = ()
+    league: bool = False  # the network's earlier selves are opponents too
+    side: Annotated[Sides, choice(Sides)] = "both"  # the network's, against opponents
+    self_share: Share = 0.0  # of the games, in which it plays itself all the same
 
     @property
-    def is_self_play(self) -> bool:
-        return self.search != "classic" and not self.teacher
+    def player(self) -> Search:
+        return CLASSIC if self.search == WITHOUT_NETWORK else search_of(self.search)
+
+    @property
+    def is_watched(self) -> bool:
+        return self.search == WITHOUT_NETWORK or bool(self.teacher)
+
+    @property
+    def network_plays(self) -> bool:
+        return not (self.is_watched or self.games)
+
+    @property
+    def helpers(self) -> set[str]:
+        """Whom a run learns from in this stage, besides itself."""
+        named = [("teacher", self.teacher), ("games in", self.games)]
+        named += [("opponent", opponent) for opponent in self.opponents]
+        found = {f"the {what} {name}" for what, name in named if name}
+        return found | {"the classic search"} if self.search == WITHOUT_NETWORK else found
 
     def __post_init__(self) -> None:
-        if self.search == "classic" and self.teacher:
-            raise ValueError('a teacher plays by "alphabeta" or "mcts", and this stage is classic')
-        if self.search == "mcts" and self.budget < 2:
-            raise ValueError("MCTS needs a budget of at least 2")
-        if self.search == "mcts" and self.defender_noise:
-            raise ValueError("defender_noise is for alpha-beta, and this stage's search is MCTS")
-        if self.cheap_share and (self.search != "mcts" or self.cheap_budget > self.budget):
-            raise ValueError("cheap_share is for MCTS, with a cheap_budget no more than the budget")
+        object.__setattr__(self, "search", self.search.strip().lower())
+        rivals, known = self.opponents or self.league, [WITHOUT_NETWORK, *searches()]
+        if not rivals and (self.self_share or self.side != "both"):
+            raise ValueError("side and self_share are for a stage with opponents or a league")
+        if self.games:
+            if self.search or self.teacher or rivals:
+                raise ValueError("a stage with games has no search, teacher, opponents or league")
+            return
+        if self.search not in known:
+            raise ValueError(f"no search {shorten(self.search)}; {suggestion(self.search, known)}")
+        if self.search == WITHOUT_NETWORK and self.teacher:
+            raise ValueError("a teacher needs a search that runs a network, not the classic one")
+        if rivals and self.is_watched:
+            raise ValueError(
+                "opponents play the run's network, not a teacher or the classic search"
+            )
+        for other in searches().values():
+            for name in set(other.stage_fields) - set(self.player.stage_fields):
+                # MCTS has always ignored `breadth`, so stored recipes may hold one.
+                if getattr(self, name) and name != "breadth":
+                    raise ValueError(f"{name} is for {other.name}, and this stage is {self.search}")
+        self.player.check_stage(self)
+
+
+@dataclass(frozen=True)
+class LeagueSettings:
+    __pydantic_config__ = CHECKED
+
+    every: Annotated[int, Field(ge=1)] = 200_000  # positions, after which the network joins again
+    keep: Annotated[int, Field(ge=1, le=100)] = 6  # of its earlier selves
+    priority: Annotated[float, Field(ge=0, le=10)] = 2.0  # the power of the share that it loses
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from training.workers.pool import Pending, Pool
 T = TypeVar("T")
 
 TASKS_PER_WORKER = 2
-_BACKLOG = 64  # results for each worker; only a learner that has stalled lets so many pile up
+_BACKLOG = 4  # results for each worker, past which they wait for the learner
 _CLOSING_SECONDS = 10
 
 
@@ -47,7 +47,7 @@ class Supply(Generic[T]):
 
 
 class FreeSupply(Supply[T]):
-    """A thread sends out a new task as soon as one ends, so no worker waits for the learner."""
+    """A thread sends out a new task as soon as one ends, unless the learner is far behind."""
 
     def __init__(self, pool: Pool, play: Callable[[Any], T], next_task: Callable[[], Any]) -> None:
         super().__init__(pool, play, next_task)

@@ -36,7 +36,7 @@ def plane_encoder(variants: Sequence[Rules], positions: int, policies: int) -> E
 
 class PlanesFamily(Family):
     searches = ("mcts",)
-    in_torch = True
+    compiled = False
 
     @abstractmethod
     def module(self, variants: Sequence[Rules], architecture: Architecture) -> "PlanesNetwork": ...

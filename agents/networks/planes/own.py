@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agents.base import AgentError
 from agents.factories import split_target
@@ -36,10 +36,13 @@ class OwnFamily(PlanesFamily):
         return OWN
 
     def architecture(self, settings: NetworkSettings) -> Architecture:
-        return {}
+        return dict(settings.arguments)
+
+    def settings_of(self, architecture: Architecture) -> dict[str, Any]:
+        return {"arguments": architecture}
 
     def is_intact(self, model: Trained) -> bool:
-        return not model.architecture
+        return all(name.isidentifier() for name in model.architecture)
 
     def compact(self, weights: Arrays) -> Arrays:
         """A user's numbers may not fit float16."""
@@ -58,15 +61,18 @@ class OwnFamily(PlanesFamily):
             " the network: mcts:model=MODEL,network=MODULE:FACTORY, or --network for tafl export"
         )
 
-    def check(self, rules: Rules, model: Trained | None = None) -> None:
-        self.restore(model, rules) if model else self.module([rules], {})
+    def check(self, rules: Rules, model: Trained) -> None:
+        self.restore(model, rules)
+
+    def check_settings(self, rules: Rules, settings: NetworkSettings) -> None:
+        self.module([rules], self.architecture(settings))
 
     def module(self, variants: Sequence[Rules], architecture: Architecture) -> "PlanesNetwork":
         if self.target is None:
             raise AgentError(f'name your own network as network.family = "{OWN}:MODULE:FACTORY"')
         from agents.networks.planes.own_module import build
 
-        return build(self.target, variants[0])
+        return build(self.target, variants[0], architecture)
 
     def predictor(self, model: Trained, rules: Rules, device: str) -> Predictor:
         from agents.networks.planes.running import plain_predictor
@@ -75,7 +81,7 @@ class OwnFamily(PlanesFamily):
 
     def adopt(self, model: Trained, rules: Rules, architecture: Architecture) -> Arrays:
         check_board(model, rules)
-        if model.family == OWN:
-            model = dataclasses.replace(model, family=self.name)
+        if model.family == OWN:  # other arguments will do, if the tensors fit
+            model = dataclasses.replace(model, family=self.name, architecture=architecture)
             self.check(rules, model)
         return super().adopt(model, rules, architecture)

@@ -1,7 +1,7 @@
 """A user's own `torch.nn.Module`, checked, behind the interface of ours."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import copy
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from agents.networks.planes.evaluators import (
 )
 from agents.networks.planes.module import PlanesNetwork
 from tafl_env import Rules
+from tafl_env.inputs.policies import as_logits
 
 _TRIED_BATCHES = (3, 1)
 
@@ -27,19 +28,16 @@ _TRIED_BATCHES = (3, 1)
 class OwnNetwork(PlanesNetwork):
     """It runs in float32, and as it is written: nothing is folded, recorded or laid out anew."""
 
-    seed: Tensor  # of its next training step's dropout, so that a run repeats and resumes exactly
-
     def __init__(self, own: nn.Module, rules: Rules, who: str) -> None:
         super().__init__()
         self.own, self._rules, self._who = own, rules, who
-        self.register_buffer("seed", torch.randint(2**31, ()))
 
     @property
     def as_written(self) -> nn.Module:
         return self.own
 
     def heads(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        with self._seeded(), torch.autocast(planes.device.type, enabled=False):
+        with torch.autocast(planes.device.type, enabled=False):
             logits, values = self._ask(planes)
         check_answers(self._who, self._rules, len(planes), logits, values)
         values = (SURENESS * values.float().flatten().clamp(-1, 1)).atanh()
@@ -70,27 +68,27 @@ class OwnNetwork(PlanesNetwork):
             raise AgentError(f"{self._who} returned no pair of tensors. {contract(self._rules)}")
         return pair[0], pair[1]
 
-    @contextmanager
-    def _seeded(self) -> Iterator[None]:
-        with torch.random.fork_rng(devices=[], enabled=self.training):
-            if self.training:
-                torch.default_generator.manual_seed(int(self.seed.add_(1)))
-            yield
 
-
-def build(target: str, rules: Rules) -> OwnNetwork:
+def build(target: str, rules: Rules, arguments: Mapping[str, Any]) -> OwnNetwork:
     """A new network that has answered a few positions, so that its faults show at the start."""
     factory, who = find_factory(target), f"the network {target}"
-    cure = "FACTORY(rules) returns a torch.nn.Module"
+    cure = "FACTORY(rules) returns a torch.nn.Module, and takes network.arguments by name"
     with blaming(f"{who} cannot be made", cure):
-        own = factory(rules)
+        own = factory(rules, **copy.deepcopy(arguments))
     if not isinstance(own, nn.Module):
         raise AgentError(f"{who} is a {type(own).__name__}. {cure}")
+    return checked(own, rules, who)
+
+
+def checked(own: nn.Module, rules: Rules, who: str) -> OwnNetwork:
+    """It takes `own` over."""
     network = OwnNetwork(own.cpu().float(), rules, who).eval()
     planes = torch.from_numpy(first_positions(rules, max(_TRIED_BATCHES)))
     with torch.no_grad():
         for count in _TRIED_BATCHES:
-            network.heads(planes[:count].clone())
+            logits = network.heads(planes[:count].clone())[1].numpy()
+    if not np.array_equal(as_logits(logits), logits):
+        raise AgentError(f"{who} returns probabilities. Return logits: leave out the softmax")
     if not any(parameter.requires_grad for parameter in own.parameters()):
         raise AgentError(f"{who} has no parameters to learn; play a formula as mcts:evaluator=")
     with blaming(f"{who} cannot be saved", "Keep only real-valued tensors in its state_dict"):

@@ -1,7 +1,7 @@
 """The residual family. Its network is in `lines_module`, or without `lines` `residual_module`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agents.networks.family import (
     MAX_BLOCKS,
@@ -20,17 +20,22 @@ if TYPE_CHECKING:
 
 class ResidualFamily(PlanesFamily):
     name = "residual"
+    keeps_shape = True
 
     def architecture(self, settings: NetworkSettings) -> Architecture:
         switches = {"lines": settings.lines, "folded": settings.lines and settings.folded}
         shape = {"blocks": settings.blocks, "channels": settings.channels}
         return shape | {name: 1 for name, on in switches.items() if on}
 
+    def settings_of(self, architecture: Architecture) -> dict[str, Any]:
+        return {"lines": False, "folded": False} | architecture
+
     def is_intact(self, model: Trained) -> bool:
         """Its tensors are checked when torch loads them."""
         switches = dict(model.architecture)
         return (
-            0 < switches.pop("blocks") <= MAX_BLOCKS
+            all(type(number) is int for number in switches.values())
+            and 0 < switches.pop("blocks") <= MAX_BLOCKS
             and 0 < switches.pop("channels") <= MAX_CHANNELS
             and switches in ({}, {"lines": 1}, {"lines": 1, "folded": 1})
         )
