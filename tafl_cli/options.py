@@ -11,7 +11,7 @@ import typer
 if TYPE_CHECKING:
     from tafl_env import Rules
 
-VARIANT_HELP = "A variant's name, a TOML file, or an OpenTafl rules string."
+VARIANT_HELP = "A variant's name, a TOML file, an OpenTafl rules string, or FILE:NAME for one."
 MAX_SEED = 2**32 - 1
 INTERRUPTED = 130  # the exit status after Ctrl-C
 

@@ -3,8 +3,9 @@
 The records are those of `tafl_env.kernels.state`. This is no part of the public interface.
 """
 
-from tafl_env.core import Move, Outcome
+from tafl_env.core import Move, Outcome, decode_move, encode_square
 from tafl_env.game import Game
+from tafl_env.kernels.board import between_enemies
 from tafl_env.kernels.state import Position, Tables, copy_record
 from tafl_env.rules import Rules
 
@@ -32,6 +33,16 @@ def move_codes(game: Game) -> list[int]:
 def check_move(game: Game, move: Move | str) -> int:
     """The code of a legal move, or an error that says why it is not one."""
     return game._check(move)
+
+
+def moves_in(game: Game, move: Move | str) -> bool:
+    """Whether a legal move puts a soldier between two enemies: a defender's "gwrheill"."""
+    origin, target = map(encode_square, decode_move(game._check(move)))
+    position = game._state
+    return bool(
+        origin != position["king"]
+        and between_enemies(position, game._tables, target, int(position["turn"]))
+    )
 
 
 def declare(game: Game, outcome: Outcome) -> None:

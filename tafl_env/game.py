@@ -17,14 +17,14 @@ from tafl_env.core import (
     decode_move,
     decode_square,
     encode_move,
-    encode_square,
 )
 from tafl_env.errors import IllegalMoveError, InputError, NotationError
 from tafl_env.inputs.settings import shorten
-from tafl_env.kernels import board, movegen, play, state, threats
+from tafl_env.kernels import movegen, play, state, threats
 from tafl_env.rules import Rules
-from tafl_env.rules.layouts import Grid, draw_board, parse_board, write_position
+from tafl_env.rules.layouts import Grid, parse_board, write_position
 from tafl_env.rules.tables import as_grid
+from tafl_env.rules.variant import diagram
 
 MAX_PERFT_DEPTH = 32
 
@@ -161,14 +161,6 @@ class Game:
         """Whether "watch your king" stands called, in a variant that has the king's warning."""
         return bool(self._state["warned"])
 
-    def moves_in(self, move: Move | str) -> bool:
-        """Whether a legal move puts a soldier between two enemies: a defender's "gwrheill"."""
-        origin, target = map(encode_square, decode_move(self._check(move)))
-        return bool(
-            origin != self._state["king"]
-            and board.between_enemies(self._state, self._tables, target, int(self._state["turn"]))
-        )
-
     def perft(self, depth: int) -> int:
         """Count move sequences of `depth` plies, ignoring repetition and the quiet limit."""
         if not 0 <= depth <= MAX_PERFT_DEPTH:
@@ -200,11 +192,7 @@ class Game:
         self._declared = declared
 
     def __str__(self) -> str:
-        special = np.zeros((self._rules.size,) * 2, bool)
-        for zone in self._rules.zones.values():
-            for square in zone.locate(self._rules.size):
-                special[square.rank, square.file] = True
-        return draw_board(self.board, special)
+        return diagram(self._rules, self.board)
 
     def __repr__(self) -> str:
         return f"<Game {self._rules.name!r} {self.position} {self.outcome or self.turn}>"

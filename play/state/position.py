@@ -58,7 +58,7 @@ class Position:
 
 def make_step(game: Game, move: Move) -> Step:
     """Play `move`, and describe it."""
-    moved_in = game.moves_in(move)
+    moved_in = engine.moves_in(game, move)
     board, mover = game.board, game.turn
     piece = piece_on(board, move.origin)
     taken = {square: piece_on(board, square) or piece for square in game.play(move)}

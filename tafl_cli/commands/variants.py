@@ -16,25 +16,33 @@ def variants(
     changes: Changes = None,
     as_json: Json = False,
 ) -> None:
-    """List the variants, or show one's board and its rules in words."""
-    from tafl_env import InputError
+    """List the variants, or those of a file, or show one's board and its rules in words."""
+    from tafl_env import InputError, variant_names
+    from tafl_env.rules.variant import variants_in
 
-    if variant is not None:
+    several = [] if variant is None else variants_in(variant)
+    if variant is not None and not (several and not changes):
         _show(variant, changes, as_json)
     elif changes:
         raise InputError("--set needs a variant to change, as in: tafl variants brandubh --set ...")
     else:
-        _list(as_json)
+        _list(several or variant_names(), as_json)
 
 
-def _list(as_json: bool) -> None:
+def _list(names: list[str], as_json: bool) -> None:
     from agents.models import shipped_name
-    from tafl_env import Rules, variant_names
+    from tafl_env import Rules, RulesError
+    from tafl_env.inputs.settings import printable
 
+    refused = {}
     trained = {}
     rows = [["VARIANT", "BOARD", "PIECES", "GOAL", "FIRST", "KING CAPTURE", "TRAINED"]]
-    for name in variant_names():
-        rules = Rules.load(name)
+    for name in names:
+        try:
+            rules = Rules.load(name)
+        except RulesError as error:
+            refused[name] = str(error)
+            continue
         trained[name] = shipped_name(rules)
         board = f"{rules.size}x{rules.size}"
         pieces = f"{rules.layout.count('t')}:{rules.layout.count('T')}+K"
@@ -43,12 +51,14 @@ def _list(as_json: bool) -> None:
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines += [f"{name} cannot be played: {cause}" for name, cause in refused.items()]
     lines += [
         "",
         "TRAINED is the shipped model that the agent `trained` plays.",
         "`tafl variants NAME` shows one's board and rules.",
     ]
-    report({"variants": list(trained), "trained": trained}, "\n".join(lines), as_json)
+    data = {"variants": list(trained), "trained": trained, "refused": refused}
+    report(data, printable("\n".join(lines)), as_json)
 
 
 def _describe_model(name: str | None) -> str:

@@ -1,6 +1,5 @@
 """Reading users' text files, and writing files atomically."""
 
-import codecs
 import errno
 import os
 import secrets
@@ -13,7 +12,7 @@ CONFIGS = Path(__file__).parents[2] / "configs"
 
 
 def read_text(path: str | os.PathLike[str], limit: int) -> str:
-    """The text of a UTF-8 or UTF-16 file of at most `limit` bytes, with `\\n` line ends."""
+    """The text of a UTF-8 file of at most `limit` bytes, with `\\n` line ends."""
     try:
         with open(path, "rb") as file:
             data = file.read(limit + 1)
@@ -21,9 +20,10 @@ def read_text(path: str | os.PathLike[str], limit: int) -> str:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if len(data) > limit:
         raise InputError(f"{path} is larger than the limit of {limit:,} bytes")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if b"\0" in data:
+        raise InputError(f"{path} is not UTF-8 text; if it is text, save it again as UTF-8")
     # All syntax is ASCII, so another code page can only blur a letter in a name or a comment.
-    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    text = data.decode("utf-8-sig", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -7,55 +7,29 @@ follow the specification, and the functions that end in `_as_played` follow the 
 import dataclasses
 import re
 import warnings
+from collections import Counter
 from typing import Any
 
 from tafl_env.errors import NotationError, RulesError
 from tafl_env.inputs.settings import shorten, suggestion
 from tafl_env.rules.layouts import parse_board, write_position
-from tafl_env.rules.switches import CENTRE, CORNERS, PIECE_NAMES, Switches, Zone
+from tafl_env.rules.switches import SWITCHES, Switches, corners_stay_empty
+from tafl_env.rules.values import CENTRE, CORNERS, PIECE_NAMES, Zone
 
 _MAX_TEXT = 16_000
-_YES_NO = {"y": True, "n": False}
+_DIM = re.compile(r"(^|\s)dim:", re.IGNORECASE)
 _LETTERS = dict(zip(PIECE_NAMES, "tTK", strict=True))
 
-# Key: the switch, OpenTafl's default, and the meaning of each value.
-_CHOICES: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "esc": ("goal", "c", {"c": "corner", "e": "edge"}),
-    "surf": ("encirclement", "y", _YES_NO),
-    "atkf": ("first", "y", {"y": "attackers", "n": "defenders"}),
-    "tfr": (
-        "repetition",
-        "d",
-        {"d": "draw", "i": "ignored", "w": "mover-wins", "l": "mover-loses"},
-    ),
-    "ka": ("king_armed", "y", {"y": "yes", "n": "no", "a": "waiting", "h": "moving"}),
-    "ks": (
-        "king_capture",
-        "s",
-        {
-            "s": "surround",
-            "w": "sandwich",
-            "c": "surround-near-throne",
-            "m": "surround-with-edge",
-            "y": "surround",
-            "n": "sandwich",
-        },
-    ),
-    "sw": ("shieldwall", "n", {"n": "off", "w": "on", "s": "corners"}),
-    "swf": ("shieldwall_front", "y", {"y": False, "n": True}),
-    "efe": ("exit_fort", "n", _YES_NO),
-    "linc": ("linnaean_capture", "n", _YES_NO),
+# By key, in the order of writing: the switch, OpenTafl's default, and the meaning of each value.
+_CHOICES: dict[str, Any] = dict.fromkeys(
+    ("esc", "surf", "atkf", "tfr", "ka", "ks", "sw", "swf", "efe")
+) | {
+    key.name: (switch.key, key.default, key.meanings)
+    for switch in SWITCHES.values()
+    if (key := switch.opentafl) and key.meanings
 }
 # The switches that have no key, and what every rules string means by them.
-_IMPLIED = {
-    "king_warning": False,
-    "moving_in": "safe",
-    "repetition_count": 3,
-    "no_move": "loss",
-    "defenders_win_at": 0,
-    "lone_king_loses": False,
-    "quiet_limit": 0,
-}
+_IMPLIED = {key: s.default for key, s in SWITCHES.items() if not s.opentafl} | {"quiet_limit": 0}
 # Zone key: the defaults of its lists of pieces, by suffix. Only the throne has "he".
 _ZONES = {
     "cen": {"s": "K", "p": "tTK", "re": "tTK", "h": "t", "he": "tTK"},
@@ -80,6 +54,30 @@ _KEYS = [
     *_UNSUPPORTED,
     *(key + suffix for key, lists in _ZONES.items() for suffix in ("", *lists)),
 ]
+
+
+def strings_in(text: str) -> dict[str, str]:
+    """The rules strings in a file's text, by name, or by number if that does not tell them apart.
+
+    Each begins on the line of its `dim:`. A title, and comments after `#`, are left out.
+    """
+    strings: list[str] = []
+    for line in re.sub(r"(?m)(^|\s)#.*", "", text).splitlines():
+        if re.match(r"\s*\[|[^:]*=", line):  # TOML
+            return {}
+        if _DIM.search(line) and not (strings and not _DIM.search(strings[-1])):
+            strings.append(line)
+        elif strings:
+            strings[-1] += f" {line}"
+        elif re.match(r"\s*\w+:\S", line):
+            strings.append(line)
+    names = [(re.findall(r"(?i)(?:^|\s)name:(\S+)", string) or [""])[0] for string in strings]
+    counts = Counter(map(str.lower, names))
+    return {
+        name if counts[name.lower()] == 1 and name and not name.isdigit() else str(number): string
+        for number, (name, string) in enumerate(zip(names, strings, strict=True), 1)
+        if _DIM.search(string)
+    }
 
 
 def _read_entries(text: str) -> dict[str, str]:
@@ -186,9 +184,7 @@ def _write_zone(key: str, zone: Zone, size: int, limits_entry: bool) -> list[str
 
 def write_rules_nearly(rules: Switches) -> tuple[str, list[str]]:
     """The nearest rules string, and the switches whose values it fails to express."""
-    lost = [key for key, value in _IMPLIED.items() if getattr(rules, key) != value]
-    if rules.repetition == "ignored" and "repetition_count" in lost:
-        lost.remove("repetition_count")
+    lost = [k for k, v in _IMPLIED.items() if getattr(rules, k) != v and SWITCHES[k].matters(rules)]
     name = re.sub(r"[^A-Za-z0-9().-]+", "_", rules.name)
     entries = [f"dim:{rules.size}", f"name:{name}"]
     for key, (switch, default, meanings) in _CHOICES.items():
@@ -213,7 +209,7 @@ def write_rules_nearly(rules: Switches) -> tuple[str, list[str]]:
     for key, zone in zones.items():
         entries += _write_zone(key, zone, rules.size, limits_entry)
         differs = zone.squares and zone.hostile_empty != zone.hostile_occupied
-        if differs and key != "cen" and not (key == "cor" and rules.corners_stay_empty):
+        if differs and key != "cen" and not (key == "cor" and corners_stay_empty(rules)):
             lost.append(f"{'corners' if key == 'cor' else 'camps'}.hostile_occupied")
     squares = [square for zone in zones.values() for square in zone.locate(rules.size)]
     if len(set(squares)) < len(squares):  # OpenTafl gives a square one kind only

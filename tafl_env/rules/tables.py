@@ -1,23 +1,16 @@
 """Turns switches into the per-square tables that let one compiled engine serve every variant."""
 
 from itertools import product
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from tafl_env.core import Square, encode_square
 from tafl_env.kernels import state
-from tafl_env.kernels.state import ATTACKERS, DEFENDERS, NOBODY, STEPS, STRIDE, Tables
-from tafl_env.rules.switches import PIECE_NAMES, MovingIn, Switches
+from tafl_env.kernels.state import STEPS, STRIDE, Tables
+from tafl_env.rules.switches import SWITCHES, Switches
+from tafl_env.rules.values import PIECE_NAMES
 
-# By the side whose move repeated the position.
-_REPETITION_WINNERS = {
-    "draw": (NOBODY, NOBODY),
-    "ignored": (NOBODY, NOBODY),
-    "attackers-win": (ATTACKERS, ATTACKERS),
-    "mover-wins": (ATTACKERS, DEFENDERS),
-    "mover-loses": (DEFENDERS, ATTACKERS),
-}
 _PIECES = dict(zip(PIECE_NAMES, (state.ATTACKER, state.DEFENDER, state.KING), strict=True))
 
 
@@ -41,30 +34,10 @@ def _hash_keys(count: int) -> Any:
 
 
 def _fill_scalars(tables: Tables, rules: Switches) -> None:
-    values = {
-        "size": rules.size,
-        "full_line": (2 << rules.size) - 2,
-        "moving_in": get_args(MovingIn).index(rules.moving_in),
-        "repetition_count": 0 if rules.repetition == "ignored" else rules.repetition_count,
-        "repetition_winner": _REPETITION_WINNERS[rules.repetition],
-        "defenders_win_at": rules.defenders_win_at,
-        "quiet_limit": rules.quiet_limit,
-        "edge_goal": rules.goal == "edge",
-        "king_strikes": rules.king_armed in ("yes", "moving"),
-        "king_waits": rules.king_armed in ("yes", "waiting"),
-        "edge_surrounds": rules.king_capture == "surround-with-edge",
-        "warning": rules.king_warning,
-        "shieldwall": rules.shieldwall != "off",
-        "shieldwall_corners": rules.shieldwall == "corners",
-        "shieldwall_front": rules.shieldwall_front,
-        "exit_fort": rules.exit_fort,
-        "encirclement": rules.encirclement,
-        "linnaean": rules.linnaean_capture,
-        "no_move_loses": rules.no_move == "loss",
-        "lone_king_loses": rules.lone_king_loses,
-    }
-    for name, value in values.items():
-        tables[name] = value
+    tables["size"], tables["full_line"] = rules.size, (2 << rules.size) - 2
+    for switch in SWITCHES.values():
+        for name, value in switch.work_out(switch.table, rules).items():
+            tables[name] = value
     keys = _hash_keys(tables["keys"].size).reshape(tables["keys"].shape)
     tables["keys"] = keys
     tables["turn_key"], tables["warning_key"] = keys[state.EMPTY, :2]

@@ -11,6 +11,9 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import tomli_w
+
 from tafl_env.core import REASONS, SIDES
 from tafl_env.errors import InputError, RulesError
 from tafl_env.inputs.files import CONFIGS, read_text
@@ -18,10 +21,11 @@ from tafl_env.inputs.settings import MAX_FILE_BYTES, merge, read_toml, shorten, 
 from tafl_env.kernels import state
 from tafl_env.kernels.play import set_up
 from tafl_env.rules import opentafl
-from tafl_env.rules.layouts import parse_board
-from tafl_env.rules.switches import MAX_NAME, PIECE_NAMES, Switches, Zone
+from tafl_env.rules.layouts import Grid, draw_board, parse_board
+from tafl_env.rules.switches import SWITCHES, Switches, range_of, zones_in_play
 from tafl_env.rules.symmetry import symmetries_of
 from tafl_env.rules.tables import build_tables
+from tafl_env.rules.values import MAX_NAME, PIECE_NAMES, Zone
 
 VARIANT_FORMAT = 1
 _MAX_EXTENDS = 16
@@ -45,24 +49,68 @@ def _as_data(switches: Switches) -> dict[str, Any]:
     return dict(json.loads(json.dumps(dataclasses.asdict(switches))))
 
 
+def diagram(rules: Switches, grid: Grid | None = None) -> str:
+    """A board, by default the layout, with coordinates and its special squares."""
+    special = np.zeros((rules.size, rules.size), bool)
+    for zone in rules.zones.values():
+        for square in zone.locate(rules.size):
+            special[square.rank, square.file] = True
+    return draw_board(parse_board(rules.layout) if grid is None else grid, special)
+
+
+def _changed(new: Mapping[str, Any], old: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _changed(value, old.get(key, {})) if isinstance(value, dict) else value
+        for key, value in new.items()
+        if value != old.get(key)
+    }
+
+
+def _find(source: str, folder: Path) -> tuple[Path, str | None]:
+    """The file that `source` names, and the NAME of a `FILE:NAME`."""
+    name, (file, _, wanted) = _spelt(source), source.rpartition(":")
+    if name in variant_names():
+        return _BUILT_IN / f"{name}.toml", None
+    for text, part in () if "\0" in source else ((source, None), (file, wanted)):
+        if os.path.isfile(path := folder / os.path.expanduser(text)):
+            return path, part
+    if re.search(r"[/\\]|\.(toml|conf|txt)(:|$)", name):
+        raise RulesError(f"no variant file {shorten(source)}")
+    raise RulesError(f"no variant {shorten(source)}; {suggestion(name, variant_names())}")
+
+
+def _pick(strings: dict[str, str], wanted: str | None, path: Path) -> str:
+    if not strings:
+        raise RulesError(f"{path} holds no rules strings, so give it without a :NAME")
+    if wanted is None and len(strings) > 1:
+        raise RulesError(
+            f"{path} holds {len(strings)} variants, so give one as {path}:NAME;"
+            f" {suggestion('', strings)}"
+        )
+    for name, string in strings.items():
+        if wanted is None or _spelt(name) == _spelt(wanted):
+            return string
+    raise RulesError(f"{path} has no variant {shorten(wanted)}; {suggestion(str(wanted), strings)}")
+
+
+def variants_in(source: str) -> list[str]:
+    """If `source` is a file of several rules strings, the `FILE:NAME` of each."""
+    if not os.path.isfile(path := os.path.expanduser(source)) or _spelt(source) in variant_names():
+        return []
+    strings = opentafl.strings_in(read_text(path, MAX_FILE_BYTES))
+    return [f"{source}:{name}" for name in strings] if len(strings) > 1 else []
+
+
 def _read_variant(source: str, folder: Path, chain: tuple[Path, ...] = ()) -> dict[str, Any]:
     """The settings that `source` names, with those it extends beneath them."""
     if re.search(r"(^|\s)(dim|starti?):", source, re.IGNORECASE):
         return merge(_as_data(Switches()), opentafl.parse_rules(source))
-    name = _spelt(source)
-    if name in variant_names():
-        path = _BUILT_IN / f"{name}.toml"
-    else:
-        path = folder / os.path.expanduser(source) if "\0" not in source else folder
-        if not os.path.isfile(path):
-            if re.search(r"[/\\]|\.toml$", name):
-                raise RulesError(f"no variant file {shorten(source)}")
-            raise RulesError(f"no variant {shorten(source)}; {suggestion(name, variant_names())}")
+    path, wanted = _find(source, folder)
     if path.resolve() in chain or len(chain) > _MAX_EXTENDS:
         raise RulesError(f"{path} extends itself, or a chain of more than {_MAX_EXTENDS} files")
-    text = read_text(path, MAX_FILE_BYTES)
-    if text.lstrip().lower().startswith("dim:"):
-        return merge(_as_data(Switches()), opentafl.parse_rules(text))
+    strings = opentafl.strings_in(read_text(path, MAX_FILE_BYTES))
+    if strings or wanted is not None:
+        return merge(_as_data(Switches()), opentafl.parse_rules(_pick(strings, wanted, path)))
     data = read_toml(path, VARIANT_FORMAT)
     if not data:
         raise RulesError(f"{path} holds no settings")
@@ -117,7 +165,7 @@ class Rules(Switches):
 
     @classmethod
     def load(cls, source: "str | os.PathLike[str] | Rules") -> "Rules":
-        """Read a variant's name, a TOML file, or an OpenTafl rules string."""
+        """Read a variant's name, a TOML file, an OpenTafl rules string, or one as `FILE:NAME`."""
         if isinstance(source, Rules):
             return source
         if not isinstance(source, str | os.PathLike):
@@ -160,6 +208,18 @@ class Rules(Switches):
             raise RulesError(str(error)) from None
         return rules if "name" in changes or rules == self else _named_apart(rules, self)
 
+    def to_toml(self, base: "Rules | None" = None) -> str:
+        """A variant file, with the layout as a diagram and only the switches that it changes.
+
+        It extends `base` if that is built in, and else `hnefatafl`, so that it can be moved.
+        """
+        fits = base and base.name in variant_names() and base.camps.keys() <= self.camps.keys()
+        parent = _built_in(base.name if base and fits else "hnefatafl")
+        data = {"format": VARIANT_FORMAT, "extends": parent.name, "name": self.name}
+        data |= _changed(self.to_dict(), parent.to_dict() | {"description": ""})
+        data["layout"] = diagram(self) + "\n"
+        return tomli_w.dumps(data, multiline_strings=True)
+
     def to_opentafl(self) -> str:
         """The OpenTafl rules string. A `RulesError` names the switches that it cannot express."""
         return opentafl.write_rules(self)
@@ -168,23 +228,13 @@ class Rules(Switches):
     def fingerprint(self) -> str:
         """A hash of the resolved rules. Names and switches that have no effect play no part."""
         data, defaults = self.to_dict(), _as_data(Switches())
-        for key in ("name", "description", "throne", "corners", "camps"):
-            del data[key]
-        if self.shieldwall == "off":
-            del data["shieldwall_front"]
-        if self.repetition == "ignored":
-            del data["repetition_count"]
-        for piece in PIECE_NAMES:
-            if data[f"{piece}_range"] >= self.size - 1:
-                del data[f"{piece}_range"]
+        data |= {f"{piece}_range": range_of(self, piece) for piece in PIECE_NAMES}
+        keys = ["layout", *(key for key, switch in SWITCHES.items() if switch.matters(self))]
         # Leaving the defaults out keeps old hashes valid when a switch is added.
-        essence = {key: value for key, value in data.items() if value != defaults[key]}
-        zones = self.zones
-        if self.corners_stay_empty:
-            zones["corners"] = dataclasses.replace(self.corners, hostile_occupied=())
+        essence = {key: data[key] for key in keys if data[key] != defaults[key]}
         essence["zones"] = sorted(
             json.dumps([key.partition(".")[0], vars(zone) | {"squares": squares}], sort_keys=True)
-            for key, zone in zones.items()
+            for key, zone in zones_in_play(self).items()
             if (squares := zone.locate(self.size))
         )
         return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()[:16]

@@ -17,6 +17,7 @@ from tafl_env import (
     Rules,
     Side,
     Square,
+    engine,
 )
 from tafl_env.kernels.state import PLY_LIMIT
 from tafl_env.records import GameRecord, check_text, format_record
@@ -110,9 +111,9 @@ def test_danger():
 
 def test_gwrheill():
     game = Game(BRANDUBH, "/7/1t1t3/2T4/7/2K4/1t1t3/7/", "defenders")
-    assert game.moves_in("c3-c2")
-    assert not game.moves_in("c3-c4")
-    assert not game.moves_in("c5-c6")
+    assert engine.moves_in(game, "c3-c2")
+    assert not engine.moves_in(game, "c3-c4")
+    assert not engine.moves_in(game, "c5-c6")
 
 
 def test_resigning_and_agreeing_a_draw_can_be_undone():

@@ -157,7 +157,7 @@ def test_a_bad_tag_leaves_the_old_file(tmp_path, tag):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_opentafl_game_with_comments_and_a_variation(tmp_path, encoding, newline):
     (tmp_path / "game.otg").write_text(ANNOTATED * 2, encoding, newline=newline)

@@ -1,12 +1,16 @@
 """Variant files, `--set`, rules strings and fingerprints."""
 
+import dataclasses
+import json
 import pickle
+from pathlib import Path
 
 import pytest
 
 from tafl_env import Game, Rules, RulesError, variant_names
 from tafl_env.inputs.settings import parse_assignments
 from tafl_env.rules.describe import describe_rules
+from tafl_env.rules.switches import SWITCHES
 from tests.tafl_env.random_rules import random_rules
 
 START = "start:/3t3/3t3/3T3/ttTKTtt/3T3/3t3/3t3/"
@@ -50,7 +54,7 @@ def test_names_and_idle_switches_leave_the_fingerprint_alone():
     [
         (OWN, "utf-8"),
         (OWN.replace("\n", "\r\n"), "utf-8-sig"),
-        (OWN, "utf-16"),
+        (OWN.replace(" = ", "\u00a0=\u00a0"), "utf-8"),
         (OWN.replace("king_armed", "King-Armed").replace('"no"', "false"), "utf-8"),
     ],
 )
@@ -69,6 +73,52 @@ def test_a_file_extends_its_neighbour(tmp_path):
 
 def test_a_file_may_hold_a_rules_string(tmp_path):
     assert load_text(tmp_path, f"dim:7\nks:w\n{START}\n") == Rules.load(f"dim:7 ks:w {START}")
+
+
+def test_a_file_of_several_rules_strings(tmp_path, tafl):
+    path = tmp_path / "list.conf"
+    path.write_text(
+        f"My variants\n# dim:9 is too large\ndim:7 name:Small_One {START}\n\n"
+        f"name:Two dim:7 esc:e # to the edge\n  {START}\ndim:7 ber:c {START}\n"
+    )
+    assert Rules.load(f"{path}:small one") == Rules.load(f"dim:7 {START}")
+    assert load_text(tmp_path, 'extends = "list.conf:Two"') == Rules.load(f"dim:7 esc:e {START}")
+    listed = json.loads(tafl("variants", path, "--json").out)
+    assert listed["variants"] == [f"{path}:Small_One", f"{path}:Two"]
+    assert "berserk" in listed["refused"][f"{path}:3"]
+    for source, message in {
+        f"{path}": "3 variants.*Small_One, Two, 3",
+        f"{path}:Smal_One": "did you mean 'Small_One'",
+        f"{tmp_path}/mine.toml:Two": "no rules strings",
+    }.items():
+        with pytest.raises(RulesError, match=message):
+            Rules.load(source)
+
+
+def test_a_file_in_utf_16_is_refused_with_the_cure(tmp_path):
+    with pytest.raises(RulesError, match="save it again as UTF-8"):
+        load_text(tmp_path, OWN, "utf-16")
+
+
+def test_a_written_variant_file_reads_back(tmp_path):
+    ashton = Rules.load("ashton")
+    for rules in [ashton.replace(name="Mine", king_range=2), *map(random_rules, range(10))]:
+        for base in (None, ashton):
+            assert load_text(tmp_path, rules.to_toml(base)).to_dict() == rules.to_dict()
+    assert "camps" not in ashton.replace(king_range=2).to_toml(ashton)
+
+
+def test_each_switch_has_a_whole_record_and_a_row_in_the_manual():
+    manual = (Path(__file__).parents[2] / "docs" / "variants.md").read_text("utf-8")
+    manual, classic = manual.partition("## Switches")[2], Rules.load("hnefatafl")
+    others = {"name", "description", "layout", "throne", "corners", "camps"}
+    assert classic.to_dict().keys() - SWITCHES.keys() == others
+    for key, switch in SWITCHES.items():
+        assert f"`{key}`" in manual and getattr(classic, key) == switch.default in switch.options
+        for value in switch.options:
+            assert switch.words(dataclasses.replace(classic, **{key: value})).endswith(".")
+    inputs = sorted(number for switch in SWITCHES.values() for number in switch.inputs)
+    assert inputs == [*range(30), *range(46, len(inputs) + 16)]  # the zones have those between
 
 
 @pytest.mark.parametrize(

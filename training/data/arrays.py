@@ -57,7 +57,7 @@ class Samples:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                     np.lib.format.write_array_header_1_0(file, header)
                     for piece in self._pieces():
-                        arrays = piece._stored()
+                        arrays = piece._stored()  # noqa: SLF001
                         file.write((arrays if name in arrays else piece.arrays())[name].data)
         return content.getvalue()
 

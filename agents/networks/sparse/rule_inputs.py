@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 
 from tafl_env import Rules, engine
 from tafl_env.kernels.state import ATTACKER, KING, STEPS
-from tafl_env.rules.switches import PIECE_NAMES
+from tafl_env.rules import switches
 from tafl_env.rules.tables import as_grid
+from tafl_env.rules.values import PIECE_NAMES
 
-SWITCHES, MARKS = 46, 12
+_ZONE_INPUTS = range(30, 46)  # the switches' records number the others
+SWITCHES = len(_ZONE_INPUTS) + sum(len(switch.inputs) for switch in switches.SWITCHES.values())
+MARKS = 12
 _SOLDIER_SCALE = 0.25  # a side's soldiers add their marks up, and the king's stand alone
 _GOAL_STEPS = 4
 
@@ -19,30 +22,11 @@ def switch_inputs(rules: Rules) -> NDArray[np.float32]:
     """One number for each way in which a variant can differ from `hnefatafl`, whose are all 0."""
     throne, corners = rules.throne, rules.corners
     has_throne, has_corners = bool(throne.squares), bool(corners.squares)
-    ranges = [getattr(rules, f"{piece}_range") for piece in PIECE_NAMES]
-    captures = ("sandwich", "surround-with-edge", "surround-near-throne", "surround-on-throne")
-    repetitions = ("attackers-win", "mover-wins", "mover-loses", "ignored")
-    inputs = [
-        rules.goal == "edge",
-        *(rules.king_capture == kind for kind in captures),
-        not rules.king_capture.endswith(("surround", "edge")),  # two attackers can take him
-        rules.king_armed in ("no", "waiting"),
-        rules.king_armed in ("no", "moving"),
-        rules.king_warning,
-        *(1 / reach if 0 < reach < rules.size - 1 else 0 for reach in ranges),
-        *(reach == 1 for reach in ranges),
-        rules.moving_in == "forbidden",
-        rules.moving_in == "captured",
-        rules.shieldwall != "off",
-        rules.exit_fort,
-        rules.encirclement,
-        rules.linnaean_capture,
-        *(rules.repetition == kind for kind in repetitions),
-        rules.repetition_count == 2,
-        rules.no_move == "draw",
-        min(rules.defenders_win_at, 6) / 3,
-        rules.lone_king_loses,
-        rules.quiet_limit == 0,
+    inputs = np.zeros(SWITCHES, np.float32)
+    for switch in switches.SWITCHES.values():
+        for number, value in switch.work_out(switch.inputs, rules).items():
+            inputs[number] = value
+    inputs[_ZONE_INPUTS] = [
         not has_throne,
         *(not has_throne or piece not in throne.hostile_empty for piece in PIECE_NAMES),
         has_throne and bool(throne.hostile_occupied),
@@ -55,7 +39,7 @@ def switch_inputs(rules: Rules) -> NDArray[np.float32]:
         any(camp.hostile_empty for camp in rules.camps.values()),
         any("king" not in camp.may_enter for camp in rules.camps.values()),
     ]
-    return np.array(inputs, np.float32)
+    return inputs
 
 
 def _beside(marked: NDArray[Any]) -> NDArray[Any]:

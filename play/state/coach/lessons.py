@@ -7,7 +7,7 @@ from functools import lru_cache
 from play.state import wording
 from play.state.coach.staging import Goal, Scene, Stage
 from play.state.position import Position, Step, make_step, position_of
-from tafl_env import Game, Move, Piece, Reason, Rules, Side
+from tafl_env import Game, Move, Piece, Reason, Rules, Side, engine
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def _captures(rules: Rules) -> Iterator[_Plan]:
     def moved_in(step: Step, game: Game) -> bool:
         before = game.copy()
         before.undo()
-        return before.moves_in(step.move) and (step.move.target in step.taken) != safe
+        return engine.moves_in(before, step.move) and (step.move.target in step.taken) != safe
 
     rule = "Only the side that moves can capture, so it is safe to stop between two enemies."
     if not safe:
