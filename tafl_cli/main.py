@@ -27,9 +27,10 @@ def build_app() -> typer.Typer:
     def tafl() -> None:
         """Train tafl agents, study the balance of rule variants, and play."""
 
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}")
-        app.command()(getattr(command, module.name))
+    modules = pkgutil.walk_packages(commands.__path__, f"{commands.__name__}.")
+    found = {module.name.rpartition(".")[2]: module.name for module in modules if not module.ispkg}
+    for name in sorted(found):
+        app.command()(getattr(importlib.import_module(found[name]), name))
     return app
 
 

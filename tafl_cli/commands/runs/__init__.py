@@ -1,0 +1,1 @@
+"""The commands that train, or read what training made."""
