@@ -3,12 +3,16 @@
 import ast
 import importlib
 import inspect
+import runpy
 from pathlib import Path
 
 import pytest
 from numba.extending import is_jitted
 
-from tafl_env.kernels import jit
+from agents import load_agent
+from agents.alphabeta.learned import root
+from tafl_env import Game, Rules
+from tafl_env.kernels.jit import caching
 
 ROOT = Path(__file__).parents[1]
 MODULES = [
@@ -21,7 +25,7 @@ MODULES = [
 
 def hashed_with(module, monkeypatch):
     """The modules whose source goes into this one's digest."""
-    seen, digest = set(), jit.source_digest.__wrapped__
+    seen, digest = set(), caching.source_digest.__wrapped__
 
     def noting(name):
         if name not in seen:
@@ -29,7 +33,7 @@ def hashed_with(module, monkeypatch):
             digest(name)
         return ""
 
-    monkeypatch.setattr(jit, "source_digest", noting)
+    monkeypatch.setattr(caching, "source_digest", noting)
     noting(module)
     return seen
 
@@ -57,3 +61,11 @@ def test_every_module_that_a_kernel_takes_a_constant_from_is_in_its_digest(name,
 
 def test_kernels_in_deep_folders_are_found():
     assert "agents.networks.sparse.kernels.forward" in MODULES
+
+
+def test_the_second_core_compiles_the_very_kernels_that_a_game_calls():
+    rules = Rules.load("brandubh")
+    load_agent("trained:nodes=100", rules).choose(Game(rules))
+    called = root.prepare_root.signatures, root.search_root.signatures
+    runpy.run_module("agents.alphabeta.learned", run_name="__main__")
+    assert (root.prepare_root.signatures, root.search_root.signatures) == called

@@ -8,7 +8,8 @@ from numba.extending import overload
 from agents.alphabeta.classic import search as classic
 from agents.alphabeta.learned import root as learned
 from agents.tactics.evaluation import CLASSIC
-from tafl_env.kernels.linking import KernelCompiler
+from tafl_env.kernels.jit.aside import compile_aside
+from tafl_env.kernels.jit.linking import KernelCompiler
 
 Judge: TypeAlias = Any  # the classic evaluation's weights, or a network
 
@@ -26,3 +27,4 @@ def _either(name: str) -> Any:
 
 
 prepare_root, search_root, best_value = map(_either, ("prepare_root", "search_root", "best_value"))
+compile_aside("agents.alphabeta.learned", learned.search_root)

@@ -163,12 +163,12 @@ def has_exit_fort(position: Position, tables: Tables) -> bool:
             if weak:
                 firm[rank] ^= weak
                 dropping = True
+        for rank in range(1, size + 1):
+            if _around(room, rank) & _unwalled(position, tables, rank):
+                return False
         if tables.shieldwall:
             dropping |= _drop_walled_rows(position, tables, square_at(1, 1), 1, STRIDE)
             dropping |= _drop_walled_rows(position, tables, square_at(size, 1), 1, -STRIDE)
             dropping |= _drop_walled_rows(position, tables, square_at(1, 1), STRIDE, 1)
             dropping |= _drop_walled_rows(position, tables, square_at(1, size), STRIDE, -1)
-    for rank in range(1, size + 1):
-        if _around(room, rank) & _unwalled(position, tables, rank):
-            return False
     return True
