@@ -58,7 +58,7 @@ def _marks(rules: Rules, architecture: Architecture) -> NDArray[np.float32]:
         return marks
     cells = np.arange(rules.size**2).reshape(rules.size, rules.size)
     images = [marks[transform_grid(cells, symmetry).ravel()] for symmetry in range(8)]
-    return np.mean(images, axis=0, dtype=np.float64).astype(np.float32)
+    return np.array(np.mean(images, axis=0, dtype=np.float64), np.float32)
 
 
 class GeneralFamily(SparseFamily):
