@@ -1,7 +1,7 @@
-"""Calibrates the ladders of `tafl rate`: `python -m tools.ladder [VARIANT...]`.
+"""Freezes a ladder for `tafl rate`: `python -m tools.ladder VARIANT...`.
 
-Run it after a change to the learned search, or to a model in training/arena/ladder/frozen. It
-measures the learned rungs again, holds the classic rungs' Elo, and raises the ladder's version.
+A ladder that exists gets a new version, on which all ratings must be measured again. No change to
+the searches or to the shipped models calls for that.
 """
 
 import argparse
@@ -28,9 +28,9 @@ from training.arena.ladder.rungs import (
     Network,
     Rung,
     Starts,
+    frozen_ladders,
     largest_handicap,
     model_file,
-    read_ladder,
 )
 from training.arena.openings import OPENING_PLIES, handicapped_opening
 from training.arena.results import MatchResult
@@ -51,14 +51,16 @@ CLASSIC = [
     *(f"level:1 with {percent}% random moves" for percent in (80, 50)),
     *(f"level:{number}" for number in range(1, 8)),
 ]
-LEARNED = [f"trained:nodes={100 * 4**power}" for power in range(5)]
+LEARNED = [f"trained:nodes={100 * 4**power}" for power in range(10)]
+_MEASURED = 6, 5  # of those, up to 7x7 and on larger boards. The others cost hours
+_DIMINISHING = 0.85  # an extrapolated lead, as a share of the one before
 _DEEP_NODES = 1000  # from here on, a rung's starts are judged by a deeper search
 _MEETING_NODES = 300_000  # games times nodes a move, between two rungs
 _MEETING_GAMES = 32, 200  # the fewest and the most
 _TRIALS = 80  # games that give a series of rungs its first handicap
 _FADING = 0.6  # what a result says of the next rung's handicap
 _FIRST_SEED = 1_000_000  # apart from the seeds that ratings use
-_PINNED_PLIES = 8
+_PINNED_PLIES, _PINNED_NODES = 8, 10_000
 
 Evidence = list[tuple[float, float, float]]  # a handicap, the attackers' score, and its weight
 
@@ -67,17 +69,18 @@ def _nodes(ladder: Ladder, rung: Rung, rules: Rules) -> int:
     return int(ladder.spec(rung, rules).options.get("nodes", 1))
 
 
-def moves_of(ladder: Ladder, rules: Rules) -> dict[str, str]:
-    """Digests of a start of each rung, and of how it plays on from there."""
-    digests = {"classic": hashlib.sha256(), "learned": hashlib.sha256()}
+def moves_of(ladder: Ladder, rules: Rules) -> str:
+    """A digest of a start of each quick rung, and of how it plays on from there."""
+    digest = hashlib.sha256()
     for number, rung in enumerate(ladder.rungs):
-        starts = ladder.starts(rung, rules)
+        spec, starts = ladder.spec(rung, rules), ladder.starts(rung, rules)
+        if spec.options.get("nodes", 1) > _PINNED_NODES:
+            break
         game = handicapped_opening(rules, 0, number, starts.handicap, starts.quick).game(rules)
-        with closing(ladder.spec(rung, rules).build(rules, 0)) as agent:
+        with closing(spec.build(rules, 0)) as agent:
             play_out(game, dict.fromkeys(Side, agent), OPENING_PLIES + _PINNED_PLIES)
-        played = " ".join([game.start[0], *map(str, game.moves)])
-        digests["learned" if rung.learned else "classic"].update(played.encode())
-    return {kind: digest.hexdigest()[:16] for kind, digest in digests.items()}
+        digest.update(" ".join([game.start[0], *map(str, game.moves)]).encode())
+    return digest.hexdigest()[:16]
 
 
 def _meet(
@@ -147,42 +150,44 @@ def add_rungs(
     return replace(ladder, rungs=tuple(rungs))
 
 
+def extrapolate(ladder: Ladder, agents: Sequence[str]) -> Ladder:
+    """Rungs that carry on from the mean of the last three leads, each with a smaller one."""
+    rungs = list(ladder.rungs)
+    gap = _DIMINISHING * (rungs[-1].elo - rungs[-4].elo) / 3
+    for agent in agents:
+        gap *= _DIMINISHING
+        rungs.append(Rung(agent, rungs[-1].elo + math.ceil(gap), rungs[-1].starts))
+    return replace(ladder, rungs=tuple(rungs))
+
+
 def calibrate(
-    pool: Pool, name: str, old: Ladder | None, version: int, effort: float = 1.0
+    pool: Pool, name: str, version: int, constants: dict[str, float], effort: float = 1.0
 ) -> Ladder:
-    """A ladder with the classic rungs of `old`, if there is one, and all others measured."""
-    rules = Rules.load(name)
-    kept = tuple(rung for rung in old.rungs if not rung.learned) if old else ()
-    digest = hashlib.sha256(model_file(MODELS[name]).read_bytes()).hexdigest()
-    network = Network(MODELS[name], digest, constants_for("alphabeta"))
-    ladder = Ladder(name, version, rules.fingerprint, rules.size, kept, network, {})
-    if old and moves_of(ladder, rules)["classic"] != old.moves["classic"]:
-        raise SystemExit(f"the classic rungs of {old.id} play other moves now; mend that, or --all")
-    for agents in [LEARNED] if old else [CLASSIC, LEARNED]:
+    rules, model = Rules.load(name), MODELS[name]
+    network = Network(model, hashlib.sha256(model_file(model).read_bytes()).hexdigest(), constants)
+    network = replace(network, probe=network.search_digest())
+    ladder = Ladder(name, version, rules.fingerprint, rules.size, (), network)
+    measured = _MEASURED[rules.size > 7]
+    for agents in (CLASSIC, LEARNED[:measured]):
         ladder = add_rungs(pool, rules, ladder, agents, effort)
-    return replace(ladder, moves=moves_of(ladder, rules))
+    return replace(extrapolate(ladder, LEARNED[measured:]), moves=moves_of(ladder, rules))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("variants", nargs="*", metavar="VARIANT", help="default: all")
-    parser.add_argument("--all", action="store_true", help="measure the classic rungs too")
-    parser.add_argument("--version", type=int, help="for a ladder that was never released")
+    parser.add_argument("variants", nargs="+", metavar="VARIANT", choices=MODELS)
+    parser.add_argument("--new-search", action="store_true", help="with today's constants")
     parser.add_argument("--effort", type=float, default=1.0, help="multiplies the games")
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
-    if unknown := set(arguments.variants) - MODELS.keys():
-        parser.error(f"name a model for {', '.join(sorted(unknown))} in MODELS first")
+    versions = {ladder.name: ladder.version for ladder in frozen_ladders()}
+    old = None if arguments.new_search else frozen_ladders()[0].network
+    constants = old.constants if old else constants_for("alphabeta")
     with open_pool(arguments.workers) as pool:
-        for name in arguments.variants or MODELS:
-            path = FROZEN / f"{name}.json"
-            old = read_ladder(path) if path.exists() else None
-            version = arguments.version or (old.version + 1 if old else 1)
-            ladder = calibrate(
-                pool, name, None if arguments.all else old, version, arguments.effort
-            )
+        for name in arguments.variants:
+            ladder = calibrate(pool, name, versions.get(name, 0) + 1, constants, arguments.effort)
             data = {"format": LADDER_FORMAT, **asdict(ladder)}
-            write_atomically(path, json.dumps(data, indent=1) + "\n")
+            write_atomically(FROZEN / f"{name}.json", json.dumps(data, indent=1) + "\n")
 
 
 if __name__ == "__main__":

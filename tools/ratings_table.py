@@ -1,46 +1,108 @@
-"""Prints rows for docs/ratings.md: `python -m tools.ratings_table [SPEC...]`.
+"""Measures the tables of docs/ratings.md again, in place: `python -m tools.ratings_table TABLE...`.
 
-Each spec is rated on each ladder, and `{}` in it stands for the variant's name. Without a spec, the
-rows are the ladders' own rungs.
+A table stands between the comments `<!-- NAME -->` and `<!-- end -->`.
 """
 
 import argparse
-from collections.abc import Iterable
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from tafl_env.inputs.files import write_atomically
 from tools.ladder import MODELS
-from training import Rating, rate
-from training.arena.ladder.rating import USUAL_GAMES
-from training.arena.ladder.rungs import frozen_ladders
+from training import Rating, rate, train
+from training.arena.ladder.rungs import Ladder, frozen_ladders
+
+PAGE = Path(__file__).parents[1] / "docs" / "ratings.md"
+SHIPPED = {  # each spec's games
+    "policy": 60,
+    "level:8": 60,
+    "level:9": 60,
+    "level:10": 60,
+    "trained:model=shipped:general,nodes=1000": 60,
+    "level:11": 30,
+    "level:12": 20,
+}
+CLASSIC = {"easy": 100, "normal": 100}
+RECIPE_VARIANT, RECIPE_GAMES = "brandubh-2", 100
+RECIPES = {  # each one's positions of self-play
+    "smoke": 20_000,
+    "cpu-small": 200_000,
+    "cpu-small-long": 200_000,
+    "cpu-small-wide": 200_000,
+    "cpu-large": 200_000,
+    "cpu-large-long": 200_000,
+    "general": 200_000,
+    "long": 100_000,
+    "from-zero": 100_000,
+    "cpu-residual": 10_000,
+}
+Rows = Iterator[Sequence[str]]  # the heads first
 
 
-def _print_row(cells: Iterable[str]) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
+def _ladders() -> list[Ladder]:
+    return sorted(frozen_ladders(), key=lambda ladder: list(MODELS).index(ladder.name))
+
+
+def _heads(*first: str) -> list[str]:
+    return [*first, *(f"`{ladder.name}` v{ladder.version}" for ladder in _ladders())]
 
 
 def _cell(rating: Rating) -> str:
-    both = "{:z.0f} ({:z.0f} to {:z.0f})".format(rating.elo, *rating.interval)
-    return f"{both}; {rating.attackers.value:z.0f} / {rating.defenders.value:z.0f}"
+    return "{:z.0f} ({:z.0f} to {:z.0f})".format(rating.elo, *rating.interval)
+
+
+def rungs() -> Rows:
+    yield _heads("Rung")
+    columns = [
+        {r.agent: f"{r.elo:.0f}{'*' * ladder.is_extrapolated(r)}" for r in ladder.rungs}
+        for ladder in _ladders()
+    ]
+    for agent in max(columns, key=len):
+        yield [f"`{agent}`", *(column.get(agent, "") for column in columns)]
+
+
+def agents(specs: dict[str, int], effort: float, workers: int | None) -> Rows:
+    yield _heads("Agent", "Games")
+    for spec, usual in specs.items():
+        games = 2 * max(round(effort * usual / 2), 1)
+        results = (rate(ladder.name, spec, games, workers=workers) for ladder in _ladders())
+        yield [f"`{spec}`", str(games), *(_cell(result.agents[0]) for result in results)]
+
+
+def recipes(workers: int | None) -> Rows:
+    """One worker trains, so that the seed repeats the run."""
+    yield ["Recipe", "Positions", "By its policy alone", "With its search"]
+    for recipe, positions in RECIPES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            run = train(RECIPE_VARIANT, config=recipe, positions=positions, out=folder, workers=1)
+            specs = [f"policy:model={run.model}", run.agent]
+            rated = rate(RECIPE_VARIANT, specs, RECIPE_GAMES, workers=workers).agents
+        yield [f"`{recipe}`", f"{positions:,}", *map(_cell, rated)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("specs", nargs="*", metavar="SPEC")
-    parser.add_argument("--variant", action="append", choices=MODELS, help="default: all")
-    parser.add_argument("--games", type=int, default=USUAL_GAMES)
+    parser.add_argument("tables", nargs="+", choices=["rungs", "classic", "shipped", "recipes"])
+    parser.add_argument("--effort", type=float, default=1.0, help="multiplies the agents' games")
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
-    names, games = arguments.variant or list(MODELS), arguments.games
-    ladders = [next(one for one in frozen_ladders() if one.name == name) for name in names]
-    heads = ["Agent", "Games"] if arguments.specs else ["Rung"]
-    _print_row([*heads, *(f"`{ladder.name}` v{ladder.version}" for ladder in ladders)])
-    print("|" + "---|" * (len(heads) + len(ladders)))
-    for spec in arguments.specs:
-        results = (rate(n, spec.replace("{}", n), games, workers=arguments.workers) for n in names)
-        _print_row([f"`{spec}`", str(games), *(_cell(result.agents[0]) for result in results)])
-    if not arguments.specs:
-        columns = [{rung.agent: f"{rung.elo:.0f}" for rung in one.rungs} for one in ladders]
-        for agent in max(columns, key=len):
-            _print_row([f"`{agent}`", *(column.get(agent, "") for column in columns)])
+    tables = {
+        "rungs": rungs(),
+        "classic": agents(CLASSIC, arguments.effort, arguments.workers),
+        "shipped": agents(SHIPPED, arguments.effort, arguments.workers),
+        "recipes": recipes(arguments.workers),
+    }
+    for name in arguments.tables:
+        lines = []
+        for row in tables[name]:
+            lines.append(f"| {' | '.join(row)} |")
+            print(lines[-1], flush=True)
+        lines.insert(1, "|" + "---|" * len(row))
+        place = re.compile(f"(?<=<!-- {name} -->).*?(?=<!-- end -->)", re.DOTALL)
+        table = "\n".join(["", *lines, "", ""])
+        write_atomically(PAGE, place.sub(table, PAGE.read_text("utf-8")))
 
 
 if __name__ == "__main__":

@@ -36,6 +36,10 @@ def _describe(result: "RatingResult") -> str:
         figures = _shown(rating.elo, rating.interval) + "".join(sides) if rating.games else "    -"
         lines.append(f"{figures:66}{rating.games:6}  {rating.agent}")
         lines += caveats(rating.forfeits, rating.quiet_limit_lifted)
+    guessed = {rung.agent for rung in ladder.rungs if ladder.is_extrapolated(rung)}
+    if any(met.agent in guessed for rating in result.agents for met in rating.opponents):
+        measured = max(rung.elo for rung in ladder.rungs if rung.agent not in guessed)
+        lines.append(f"The Elo of the rungs above {measured:.0f} is extrapolated.")
     if not ladder.frozen:
         lines.append(
             "The ladder is provisional: its rungs' Elo is borrowed, and was not measured here."

@@ -24,6 +24,7 @@ from training.workers.shared import Shared
 
 USUAL_GAMES = 500
 _ROUND_SHARE = 2  # a round has this fraction of the pairs before it
+_FIRST_RUNG = 5
 _HINT_GAMES = 6  # what `near` counts for in choosing opponents; it has no say in the rating
 
 
@@ -120,11 +121,16 @@ class Challenger:
         """
         rungs, random = self._ladder.rungs, np.random.default_rng([self._seed, 5])
         elos = [rung.elo for rung in rungs]
+        first_learned = sum(not rung.learned for rung in rungs)
         hint = [] if near is None or math.isnan(near) else [(-1, 0.5, near)] * _HINT_GAMES
         while (left := (games - len(self.played)) // 2) > 0:
             seen = hint + [(pair, score, rung.elo) for pair, score, rung in self._counted()]
-            guess = performance(seen).value if seen else elos[len(elos) // 3]
-            lower, share = divmod(float(np.interp(guess, elos, range(len(elos)))), 1)
+            guess = performance(seen).value if seen else elos[_FIRST_RUNG]
+            place = float(np.interp(guess, elos, range(len(elos))))
+            if self.played:  # a learned rung costs four times the one below, so none is skipped
+                highest = max(rungs.index(rung) for rung, _ in self.played)
+                place = min(place, max(highest + 1, first_learned))
+            lower, share = divmod(place, 1)
             pairs = min(max(len(self.played) // 2 // _ROUND_SHARE, 1), left)
             above = math.floor(share * pairs + random.random())
             for rung, count in zip(rungs[int(lower) :], (pairs - above, above), strict=False):

@@ -13,9 +13,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from agents.alphabeta.agent import AlphaBeta
 from agents.search.constants import CONSTANTS
 from agents.specs import Spec, parse_spec
-from tafl_env import Rules
+from tafl_env import Game, Rules
 from tafl_env.inputs.settings import check_format, validate
 from training.arena.balancing import TRIAL_AGENT, even_level
 from training.arena.handicap import count_attackers
@@ -26,6 +27,7 @@ LADDER_FORMAT = 1
 _CONSTANTS = CONSTANTS["alphabeta"]
 _LEARNED = "trained:"
 _LEARNED_TRIAL_AGENT = "trained:nodes=100"
+_PROBE = (9, 2), (3, 80)  # to this depth, up to this ply
 _BLUNDERING = re.compile(r"(\S+) with (\d+)% random moves")
 _HANDICAP_SHARE = 3  # past a third of the attackers, a start is hardly the same game
 
@@ -44,7 +46,7 @@ class Rung:
     agent: str  # a spec, perhaps "with N% random moves"; `trained:` plays the ladder's network
     elo: float
     starts: Starts | None = None  # a provisional ladder finds them when they are needed
-    games: int = 0  # against the rung below, from which its Elo comes
+    games: int = 0  # against the rung below, from which its Elo comes; 0 if that is extrapolated
 
     @property
     def learned(self) -> bool:
@@ -58,6 +60,7 @@ class Network:
     variant: str  # it was trained for this one, and its file is named after it
     sha256: str  # of that file
     constants: dict[str, int | float]
+    probe: str = ""  # what `search_digest` gave when it was frozen
 
     def spec(self, agent: str) -> Spec:
         """Whatever the search has gained since is switched off, so that it plays as it did."""
@@ -65,10 +68,20 @@ class Network:
         kept = {name: value for name, value in self.constants.items() if name in _CONSTANTS}
         text = ",".join([agent, *(f"{name}={value}" for name, value in (off | kept).items())])
         model = {"model": str(model_file(self.variant))}
-        return replace(parse_spec(text, Rules.load(self.variant), model), text=agent)
+        spec = parse_spec(text, Rules.load(self.variant), model)
+        return replace(spec, text=agent).with_even_draws()
 
-    def is_unchanged(self) -> bool:
-        return self.sha256 == hashlib.sha256(model_file(self.variant).read_bytes()).hexdigest()
+    def search_digest(self) -> str:
+        """Of the moves and the node counts in a short game. Any change to the play shows in it."""
+        rules, trace = Rules.load(self.variant), []
+        game = Game(rules)
+        for depth, plies in _PROBE:
+            agent = self.spec(f"{_LEARNED}depth={depth}").build(rules, 0)
+            assert isinstance(agent, AlphaBeta)
+            while game.ply < plies and not game.outcome:
+                game.play(move := agent.choose(game))
+                trace.append([str(move), int(agent.nodes)])
+        return hashlib.sha256(json.dumps(trace).encode()).hexdigest()[:16]
 
 
 def model_file(variant: str) -> Path:
@@ -83,7 +96,7 @@ class Ladder:
     size: int
     rungs: tuple[Rung, ...]  # weakest first
     network: Network | None  # None on a provisional ladder, which plays the shipped model
-    moves: dict[str, str]  # digests of what the classic and the learned rungs play, for a test
+    moves: str = ""  # a digest of the rungs' starts and play, for a test
 
     @property
     def frozen(self) -> bool:
@@ -99,10 +112,11 @@ class Ladder:
             spec = parse_spec(found[1], rules)
             return Blundering(rung.agent, spec.kind, spec.options, share=int(found[2]) / 100)
         if rung.learned and self.network:
-            spec = self.network.spec(rung.agent)
-        else:
-            spec = parse_spec(rung.agent, rules)
-        return spec.with_even_draws()
+            return self.network.spec(rung.agent)
+        return parse_spec(rung.agent, rules).with_even_draws()
+
+    def is_extrapolated(self, rung: Rung) -> bool:
+        return self.frozen and rung.learned and not rung.games
 
     def starts(self, rung: Rung, rules: Rules) -> Starts:
         return rung.starts or _provisional_starts(rules, rung.learned)
@@ -112,7 +126,7 @@ class Ladder:
             "name": self.name,
             "version": self.version,
             "frozen": self.frozen,
-            "rungs": [{"agent": rung.agent, "elo": rung.elo} for rung in self.rungs],
+            "rungs": [{"agent": r.agent, "elo": r.elo, "games": r.games} for r in self.rungs],
             "network": self.network and asdict(self.network),
         }
 
@@ -144,7 +158,7 @@ def _provisional(rules: Rules, lender: Ladder) -> Ladder:
     made_of = json.dumps([lender.id, rules.fingerprint, learned], sort_keys=True)
     name = f"provisional-{hashlib.sha256(made_of.encode()).hexdigest()[:8]}"
     rungs = tuple(Rung(rung.agent, rung.elo) for rung in lender.rungs)
-    return Ladder(name, lender.version, rules.fingerprint, rules.size, rungs, None, {})
+    return Ladder(name, lender.version, rules.fingerprint, rules.size, rungs, None)
 
 
 @lru_cache(maxsize=64)
@@ -156,11 +170,11 @@ def ladder_for(rules: Rules) -> Ladder:
     )
     if ladder.fingerprint != rules.fingerprint:
         return _provisional(rules, ladder)
-    if ladder.network and ladder.network.is_unchanged():
+    if ladder.network and ladder.network.search_digest() == ladder.network.probe:
         return ladder
     warnings.warn(
-        f"the ladder {ladder.id} was frozen with another learned search or model than this one, so"
-        " ratings are provisional; `python -m tools.ladder` calibrates a new version",
+        f"the ladder {ladder.id} no longer plays as it was frozen, so ratings are provisional."
+        " Put a change to the learned search behind a constant that is off at 0",
         stacklevel=2,
     )
     return _provisional(rules, ladder)
