@@ -69,8 +69,9 @@ def test_solve(tafl):
 
 
 def test_puzzles(tafl, games):
-    found = json.loads(tafl("puzzles", "brandubh", "--count", 2, "--json").out)["puzzles"]
-    assert len(found) == 2
+    options = "--count", 2, "--theme", "Escape", "--workers", 1, "--json"
+    found = json.loads(tafl("puzzles", "brandubh", *options).out)["puzzles"]
+    assert [puzzle["theme"] for puzzle in found] == ["escape"] * 2
     for puzzle in found:
         game = Game("brandubh", puzzle["position"], puzzle["turn"])
         for move in puzzle["solution"]:
@@ -79,7 +80,7 @@ def test_puzzles(tafl, games):
     start = Game("brandubh", found[0]["position"], found[0]["turn"])
     write_records(games, [GameRecord.from_game(start)])
     printed = tafl("puzzles", "brandubh", games, "--count", 5)
-    assert "from game 1" in printed.out
+    assert "from game 1" in printed.out and f"Not {found[0]['trap']['line'][0]}: " in printed.out
     assert "found 1 of 5 puzzles" in printed.err
 
 
@@ -98,6 +99,8 @@ def test_puzzles(tafl, games):
         ("analyse brandubh FILE --turn defenders", "for a position"),
         ("analyse brandubh FILE --game 9", "games 1 to 3"),
         ("analyse brandubh FILE --game 2", "no legal game"),
+        ("puzzles brandubh --theme defense", "did you mean 'defence'"),
+        ("puzzles brandubh --theme fort", "has no fort"),
         ("puzzles brandubh missing.csv", "cannot read"),
         ("puzzles alea-evangelii FILE", "no legal game"),
     ],

@@ -18,11 +18,14 @@ if TYPE_CHECKING:
 def _describe(number: int, puzzle: "Puzzle", rules: "Rules", origin: str) -> str:
     from tafl_env import Game
 
+    rated = f", rated {puzzle.rating}" if puzzle.rating else ""
+    trap = f"Not {puzzle.trap.line[0]}: {puzzle.trap.text}\n" if puzzle.trap else ""
     return (
-        f"Puzzle {number} ({puzzle.grade}): the {puzzle.turn} move, and win in {puzzle.wins_in}\n"
+        f"Puzzle {number} ({puzzle.grade}{rated}): the {puzzle.turn} move, and {puzzle.task}\n"
         f"{Game(rules, puzzle.position, puzzle.turn)}\n"
         f"Position: {puzzle.position}{origin}\n"
-        f"Solution: {' '.join(map(str, puzzle.solution))}\n"
+        f"Theme: {puzzle.theme}\n"
+        f"Solution: {' '.join(map(str, puzzle.solution))}\n{trap}"
     )
 
 
@@ -32,12 +35,19 @@ def puzzles(
         Path | None, typer.Argument(help="Games to search. Default: play new ones.")
     ] = None,
     count: Annotated[int, typer.Option(min=1, max=100_000, help="How many to find.")] = 10,
+    themes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--theme",
+            help="escape, capture, defence, shieldwall, fort or encirclement. May be repeated.",
+        ),
+    ] = None,
     seed: Seed = 0,
     workers: Threads = None,
     changes: Changes = None,
     as_json: Json = False,
 ) -> None:
-    """Find positions in which exactly one move wins in time."""
+    """Find positions in which exactly one move wins in time, or holds."""
     from contextlib import closing, suppress
     from dataclasses import replace
 
@@ -52,9 +62,8 @@ def puzzles(
     if file and all(game.rules.size != rules.size for game in games.values()):
         raise InputError(f"{file} holds no game on the board of {rules.name}; name its variant")
     numbers, found, finished = list(games), [], False
-    search = find_puzzles(
-        rules, games.values() if file else None, seed=seed, workers=count_threads(workers)
-    )
+    records, threads = games.values() if file else None, count_threads(workers)
+    search = find_puzzles(rules, records, themes=themes, seed=seed, workers=threads)
     shown = tqdm(islice(search, count), total=count, leave=False, disable=None if as_json else True)
     with Interrupts() as stop, closing(search), suppress(KeyboardInterrupt), stop.allowed():
         for puzzle in shown:

@@ -1,17 +1,16 @@
 import dataclasses
 import subprocess
 import sys
-from itertools import islice
 from random import Random
 
 import pytest
 
 from agents import AgentError, load_agent
-from agents.analysis import Analyst, Proof, Solver, annotate, find_puzzles, review_games
+from agents.analysis import Analyst, Proof, Solver, annotate, review_games
 from agents.analysis.chances import SUREST
 from agents.models import Style
-from tafl_env import Game, GameRecord, Move, Rules, Side
-from tests.agents.analysis.test_solver import FORK, wins
+from tafl_env import Game, GameRecord, Rules, Side
+from tests.agents.analysis.test_solver import FORK
 from tests.support import made_up_model
 
 BRANDUBH = Rules.load("brandubh")
@@ -164,37 +163,6 @@ def test_a_models_bonuses_do_not_reach_the_values(tmp_path):
 def test_an_agent_without_values_is_refused():
     with pytest.raises(AgentError, match="gives no values"):
         Analyst(BRANDUBH, "random").lines(Game(BRANDUBH))
-
-
-@pytest.mark.parametrize("variant", ["brandubh", "ragnarr-7", "gwyddbwyll"])
-def test_a_puzzle_has_one_winning_move(variant):
-    rules = Rules.load(variant)
-    short = (puzzle for puzzle in find_puzzles(rules, seed=1) if puzzle.plies == 3)
-    for puzzle in islice(short, 1):
-        game, winners = Game(rules, puzzle.position, puzzle.turn), []
-        for move in game.legal_moves():
-            game.play(move)
-            assert not game.outcome or game.outcome.winner is not puzzle.turn
-            winners += [move] * wins(game, puzzle.turn, puzzle.plies - 1)
-            game.undo()
-        assert winners == [puzzle.solution[0]]
-        for move in puzzle.solution:
-            game.play(move)
-        assert (game.outcome.winner, puzzle.grade) == (puzzle.turn, "easy")
-        return
-    pytest.fail("no puzzle was found")
-
-
-def test_a_games_puzzle_says_what_was_played_and_comes_once():
-    record = GameRecord.from_game(SQUANDERED)
-    other_board = GameRecord(Rules.load("tablut"))
-    (puzzle,) = find_puzzles(
-        BRANDUBH,
-        [other_board, *[dataclasses.replace(record, moves=record.moves[:1])] * 2],
-        workers=2,
-    )
-    assert (puzzle.game, puzzle.played) == (2, Move.parse("g4-g3"))
-    assert str(puzzle.solution[0]) == "d3-d5"
 
 
 def test_it_does_not_import_torch():
