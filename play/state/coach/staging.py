@@ -47,6 +47,9 @@ class Stage:
         self.squares = [Square(*at) for at in product(range(self.size), repeat=2)]
         self.edge = {at for at in self.squares if {0, self.size - 1} & set(at)}
         self._special = {at for zone in rules.zones.values() for at in zone.locate(self.size)}
+        self._near_special = {
+            Square(at.file + across, at.rank + up) for at in self._special for across, up in _WAYS
+        }
         self._centre = Square(self.size // 2, self.size // 2)
 
     def set(self, scene: Scene) -> tuple[Game, Move] | None:
@@ -73,7 +76,13 @@ class Stage:
             if at.rank == 0 or not scene.edge
         ]
         middle = Square((self.size - width) // 2, (self.size - height) // 2)
-        corners.sort(key=lambda at: _distance(at, middle))
+
+        def crowding(at: Square) -> tuple[bool, int]:
+            """A special square beside the scene would seem to have a part in it."""
+            squares = (Square(at.file + x, at.rank + y) for x, y in cells)
+            return not self._near_special.isdisjoint(squares), _distance(at, middle)
+
+        corners.sort(key=crowding)
         for symmetry, (file, rank) in product(range(8), corners):
             letters = {
                 transform_square(Square(file + x, rank + y), symmetry, self.size): letter
@@ -95,29 +104,36 @@ class Stage:
                 pieces = {at: _STANDING[c] for at, c in letters.items() if c in _STANDING}
                 pieces[origin] = mover
                 board = np.zeros((self.size, self.size), np.uint8)
-                for at, piece in (pieces | self._extras(scene, pieces, [*letters, *way])).items():
+                for at, piece in (pieces | self._extras(scene, pieces, letters, way)).items():
                     board[at.rank, at.file] = piece
                 if Piece.KING in board:
                     game = Game(self.rules, write_position(board), side_of(mover))
                     yield game, Move(origin, target)
 
     def _extras(
-        self, scene: Scene, pieces: dict[Square, Piece], used: list[Square]
+        self,
+        scene: Scene,
+        pieces: dict[Square, Piece],
+        picture: Collection[Square],
+        way: Collection[Square],
     ) -> dict[Square, Piece]:
-        """The pieces that a game needs and the scene lacks, as far from it as they can be."""
-        cast, extras = list(pieces.values()), {}
-        free = [at for at in self.squares if at not in self._special and at not in used]
-        free.sort(key=lambda at: -min(_distance(at, other) for other in used))
-        if Piece.KING not in cast:
-            inner = [at for at in free if at not in self.edge]
-            aloof = all(_distance(self._centre, at) > 1 for at in used)
-            for at in [self._centre] if aloof else inner[:1]:
-                extras[at] = Piece.KING
-        attackers = cast.count(Piece.ATTACKER)
-        wanted = scene.attackers or self.rules.defenders_win_at + attackers + 1
-        enough = (
-            side_of(cast[-1]) is side_of(Piece.ATTACKER) and attackers > self.rules.defenders_win_at
+        """The pieces that a game needs and the scene lacks, as far from all else as they can be."""
+        cast, used, extras = list(pieces.values()), {*picture, *way}, {}
+        attackers, least = cast.count(Piece.ATTACKER), self.rules.defenders_win_at
+        enough = cast[-1] is Piece.ATTACKER and attackers > least
+        spare = [Piece.KING] * (Piece.KING not in cast)
+        spare += [Piece.DEFENDER] * (scene.guard and self.rules.lone_king_loses)
+        spare += [Piece.ATTACKER] * (
+            0 if enough else (scene.attackers or least + attackers + 1) - attackers
         )
-        spare = [Piece.DEFENDER] * (scene.guard and self.rules.lone_king_loses)
-        spare += [Piece.ATTACKER] * (0 if enough else wanted - attackers)
-        return extras | dict(zip((at for at in free if at not in extras), spare, strict=False))
+        aloof = self._centre not in way and all(_distance(self._centre, at) > 1 for at in picture)
+        for piece in spare:
+            barred = self._special | used | (self.edge if piece is Piece.KING else set())
+            free = [at for at in self.squares if at not in barred]
+            if piece is Piece.KING and aloof:
+                free = [self._centre]
+            if free:
+                at = max(free, key=lambda at: min(_distance(at, other) for other in used))
+                extras[at] = piece
+                used.add(at)
+        return extras
