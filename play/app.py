@@ -21,6 +21,7 @@ from play.screens.menus.help import Help
 from play.screens.menus.history import show_history
 from play.screens.title import Title
 from play.shell import Shell
+from play.state.coach.openings import Book, people_book
 from play.state.library.setup import Setup
 from play.state.session import Saved, Session
 from play.state.store import Store, data_folder
@@ -93,6 +94,13 @@ class App(Shell):
     ) -> None:
         name = record.tags.get("id", "")
         self.as_practice(lambda: self.push(Review(self, record, ply, notes)), name)
+
+    def explore(self, rules: Rules, book: Book | None = None) -> None:
+        def begin() -> None:
+            self.push(review := Review(self, GameRecord(rules), 0))
+            review.browse(book or people_book(rules))
+
+        self.as_practice(begin)
 
     def choose_variant(self, source: str, rules: Rules) -> None:
         self.settings.choose_variant(source)

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import pygame
 
+from play.state.coach.openings import Book
 from play.state.library.setup import Setup
 from play.state.session import Saved, Session
 from play.state.store import Settings, Store
@@ -56,6 +57,9 @@ class Host(Protocol):
         self, record: GameRecord, ply: int | None = None, notes: Saved | None = None
     ) -> None:
         """`notes` is the file of an analysis that is taken up again."""
+
+    def explore(self, rules: Rules, book: Book | None = None) -> None:
+        """Open the opening explorer, by default on people's games."""
 
     def set_up(self, setup: Setup) -> None: ...
 

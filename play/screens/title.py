@@ -175,6 +175,7 @@ class Title(Screen):
         doors: dict[str, tuple[str, Action]] = {
             "Puzzles": (record if streak.best else "Find the move", partial(app.puzzles, rules)),
             "Your games": ("Review, share", partial(show_history, app, rules)),
+            "Openings": ("What people play", partial(app.explore, rules)),
             "Set up": ("Any position", partial(app.set_up, setup)),
         }
         first, *boxes = (*columns(row(572, 52), 3), *columns(row(632, 52), 3))

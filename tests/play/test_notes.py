@@ -3,6 +3,7 @@
 import pygame
 import pytest
 
+from play.screens.boards.review import Review
 from play.state.coach.notebook import Notebook
 from play.state.typed import Typed
 from tafl_env import Game, GameRecord, Move, Rules, Side, read_records, write_records
@@ -140,3 +141,29 @@ def test_typing_replaces_a_selection_edits_by_words_and_keeps_to_its_limit():
     typed.erase(-1, word=True)
     typed.erase(1)
     assert (typed.text, typed.caret) == ("one ix", 4)
+
+
+def test_the_openings_of_a_file_merge_mirrors_and_lead_to_the_games(start, tmp_path, data):
+    games = [("d2-c2 d3-f3", "attackers"), ("d6-e6 d5-b5", "defenders"), ("d1-b1", "attackers")]
+    write_records(tmp_path / "club.otg", [record_of(*game) for game in games])
+    user = start(record=tmp_path / "club.otg")
+    user.click("Their openings")
+    openings = user.screen.panel.openings
+    user.until(lambda: openings.found)
+    user.check_controls()
+    assert [(m.games, m.defenders_score) for m in openings.found.moves] == [(2, 0.5), (1, 1)]
+    user.click("opening 0", "Games")
+    assert [item.label[:2] for item in user.screen.items] == ["#1", "#2"]
+    user.click("item 1")
+    assert isinstance(user.screen, Review) and text_of(user.game.moves) == "d6-e6"
+    user.quit()
+    assert not list(data.rglob("*.otg"))
+
+
+def test_the_shipped_openings_show_at_once(start):
+    user = start()
+    user.click("Copenhagen", "Openings")
+    user.until(lambda: user.screen.panel.openings.found)
+    first = user.screen.panel.openings.found.moves[0]
+    user.click("opening 0")
+    assert user.game.moves == [first.move] and user.screen.panel.openings.found.games >= first.games

@@ -9,21 +9,24 @@ from agents.analysis import MoveReview, annotate
 from play.screens.base import Host
 from play.screens.boards.board_screen import BoardScreen
 from play.screens.boards.notes import TOOLBAR_HEIGHT, Notes
+from play.screens.menus import records
 from play.screens.menus.dialogs import Command
 from play.screens.menus.seating import Seating
 from play.state import wording
 from play.state.coach import comments
 from play.state.coach.notebook import Notebook
+from play.state.coach.openings import Book, Openings, people_book
 from play.state.coach.report import Report
 from play.state.library.games import out_of_time, players_of
 from play.state.players import lone_human, player_names
 from play.state.session import Saved
-from play.ui import arrows, graph, panels, theme
+from play.ui import arrows, graph, openings_panel, panels, theme
 from play.ui.arrows import Arrow
 from play.ui.canvas import Icon, split
 from play.ui.controls import DIRECTIONS, Action, Page
 from play.ui.move_list import Rows, tree_rows
-from tafl_env import GameRecord, Side
+from play.ui.openings_panel import OpeningsPanel
+from tafl_env import GameRecord, Move, Side
 from tafl_env.records import Node
 
 _AUTO_PAUSE = 0.6  # seconds between moves
@@ -46,8 +49,10 @@ class Review(BoardScreen):
         super().__init__(app, notebook)
         self.notes = Notes(app, notebook, self._annotated, saved)
         self.report, self._reported = Report(record.to_game()), notebook.played
+        self.panel: OpeningsPanel | None = None
         self.running = False
         self.pointing = False  # whether the arrow keys pick a square, or step through the moves
+        self._book: Book | None = None
         self._rows: tuple[object, Rows[Node]] = None, []
         self._untouched = notebook.position if own_game else None
         self._lines_lent = False  # whether the best lines came on by themselves
@@ -71,6 +76,8 @@ class Review(BoardScreen):
             return (
                 "Arrows pick a square · Enter lifts and places · Esc steps through the moves again"
             )
+        if self.panel and self.panel.openings.credit:
+            return self.panel.openings.credit
         return (
             "Move any piece to try a side line · Left and Right step · N is the next mistake"
             " · C comments · L changes line · Enter picks a piece"
@@ -85,6 +92,11 @@ class Review(BoardScreen):
             Command("To the title screen", "", self.app.home),
         ]
 
+    def browse(self, book: Book) -> None:
+        """Show what was played in `book`. On an empty board, moves are then only browsing."""
+        self._book, self.panel = book, OpeningsPanel(Openings(book))
+        self.notes.browsing |= not self.notebook.root.children
+
     def shortcuts(self) -> dict[str, Action]:
         ply = self.notebook.ply
         tools = {key: action for key, action in self.notes.tools().values() if action}
@@ -92,6 +104,7 @@ class Review(BoardScreen):
             super().shortcuts()
             | tools
             | {
+                "o": self._toggle_openings,
                 "n": self.next_mistake,
                 "p": self._play_from_here,
                 "e": self.toggle_analysis,
@@ -134,6 +147,8 @@ class Review(BoardScreen):
             notebook.go_to(notebook.ply + 1)
             self.running = notebook.ply < len(notebook.played)
         self._lend_lines()
+        if self.panel:
+            news |= self.panel.openings.follow(notebook.game, notebook.position)
         silent = not (self.report.reviews or self.report.done)
         stalled, self._stalled = self._stalled, silent and self.app.now > self._opened + _LONG_WAIT
         return super().update() or news or stalled != self._stalled
@@ -141,6 +156,8 @@ class Review(BoardScreen):
     def toggle_analysis(self) -> None:
         self._lines_lent = False
         super().toggle_analysis()
+        if self.analysis:  # there is room for one of the two
+            self.panel = None
 
     def leave(self) -> None:
         if self.pointing and self.app.keyboard:
@@ -227,7 +244,13 @@ class Review(BoardScreen):
         column = panels.Column()
         marks = {review.ply: review.mark for review in report.reviews if review.mark}
         self._graph = pygame.Rect(0, 0, 0, 0)
-        if self.record.moves and not (self.analysis and notebook.branch is not None):
+        if panel := self.panel:
+            find, name = panel.openings.reached(), panel.openings.book.name
+            games = partial(records.show_reached, self.app, name, find) if find else None
+            choose = partial(records.choose_book, self.app, self.rules, self.browse)
+            panel.draw(page, column.take(openings_panel.HEIGHT), self._play, choose, games)
+            marked = [Arrow(panel.pointed, arrows.BLUE)] if panel.pointed else marked
+        elif self.record.moves and not (self.analysis and notebook.branch is not None):
             self._draw_graph(page, column.take(_GRAPH_HEIGHT - 22 * bool(self.analysis)), marks)
         self.draw_analysis(page, column)
         self._draw_moves(page, column.rest(TOOLBAR_HEIGHT), marks)
@@ -274,10 +297,13 @@ class Review(BoardScreen):
         else:
             any_found = self.report.mistakes()
             page.button("Next mistake", wide, self.next_mistake if any_found else None, size=16)
-        play_on, analysis, more, back = split(panels.LOWER_BUTTONS, 2.2, 1.4, 1.1, 1, gap=6)
+        play_on, analysis, book, more, back = split(
+            panels.LOWER_BUTTONS, 2.2, 1.4, 1.55, 1.1, 1, gap=6
+        )
         resume = None if notebook.position.outcome else self._play_from_here
         page.button("Play from here", play_on, resume, primary=self.at_mistake, size=15)
         page.button("Analysis", analysis, self.toggle_analysis, chosen=bool(self.analysis), size=15)
+        page.button("Openings", book, self._toggle_openings, chosen=bool(self.panel), size=15)
         page.button("More…", more, self.more, key="More", size=15)
         page.button("Back", back, self.notes.leave, size=15)
 
@@ -298,12 +324,25 @@ class Review(BoardScreen):
         """The best lines show by themselves wherever the report has nothing to say."""
         notebook = self.notebook
         ending = notebook.ply == len(self.record.moves) and not notebook.position.outcome
-        beyond = notebook.branch is not None or (ending and self.report.done)
+        beyond = not self.panel and (notebook.branch is not None or (ending and self.report.done))
         if beyond != self._followed:
             self._followed = beyond
             if (beyond and not self.analysis) or (not beyond and self._lines_lent):
                 self.toggle_analysis()
                 self._lines_lent = beyond
+
+    def _toggle_openings(self) -> None:
+        if self.panel:
+            self.panel = None
+            return
+        if self.analysis:
+            self.toggle_analysis()
+        self.browse(self._book or people_book(self.rules))
+
+    def _play(self, move: Move) -> None:
+        if self.notebook.human_to_move:
+            self.notebook.play(move)
+            self.catch_up()
 
     def _choose_move(self, node: Node) -> None:
         """A mistake is shown before it is made, beside the better move. A second click makes it."""

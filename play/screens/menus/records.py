@@ -1,5 +1,6 @@
 """The ways to a recorded game or a position: a file, the clipboard and the opening explorer."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,9 +9,11 @@ import pygame
 
 from play.screens.base import Host
 from play.screens.menus import choices
-from play.screens.menus.dialogs import Dialog, Waiting, closing
+from play.screens.menus.dialogs import Command, Dialog, Menu, Waiting, closing
 from play.screens.menus.picker import Item, Picker, Preview
 from play.state import wording
+from play.state.coach import openings
+from play.state.coach.openings import Book
 from play.state.library import catalogue, games
 from play.state.library.games import Entry, Source
 from play.state.library.setup import Setup, read_position
@@ -49,6 +52,34 @@ def game_item(entry: Entry, action: Action, more: Action | None = None) -> Item:
 
 def choose_games(app: Host, then: Callable[[Path], None]) -> None:
     choices.choose_file(app, "Open a file", Path.cwd(), games.RECORD_SUFFIXES, then)
+
+
+def choose_book(app: Host, rules: Rules, then: Callable[[Book], None]) -> None:
+    """Ask which games the opening explorer should look in."""
+
+    def from_file(path: Path) -> None:
+        then(openings.file_book(rules, path.name, games.file_source(path)))
+
+    commands = [
+        Command("People's games, as counts", "", lambda: then(openings.people_book(rules))),
+        Command("Your games", "", lambda: then(openings.own_book(rules, app.store))),
+        Command("A file of games…", "", partial(choose_games, app, from_file)),
+    ]
+    app.push(Menu(app, commands))
+
+
+def show_reached(app: Host, name: str, find: Callable[[], list[tuple[Entry, int]]]) -> None:
+    """List the games that reached a position. Each opens there."""
+
+    def show(found: list[tuple[Entry, int]]) -> None:
+        items = [game_item(entry, partial(app.review, entry.record, ply)) for entry, ply in found]
+        about = f"{name}: the games that reached the position, or a mirror image of it."
+        about += f" Only the first {games.MAX_GAMES:,} are listed." * (
+            len(found) == games.MAX_GAMES
+        )
+        app.push(Picker(app, "Choose a game", about, items, across=1))
+
+    app.push(Waiting(app, find, show))
 
 
 def open_file(app: Host, rules: Rules, path: Path) -> None:
@@ -98,7 +129,13 @@ def _list_games(app: Host, source: Source, name: str, rules: Rules) -> None:
             ask = closing(app, partial(_ask_for_rules, app, source, name, rules))
             about = f"{name}. Search by number, player, result or moves."
             items = [game_item(entry, partial(app.review, entry.record)) for entry in entries]
-            extras = {"Other rules…": ask} if guessed else {}
+            usual = Counter(entry.record.rules for entry in entries).most_common(1)[0][0]
+            extras: dict[str, Action] = {
+                "Their openings": lambda: app.explore(
+                    usual, openings.file_book(usual, name, source)
+                )
+            }
+            extras |= {"Other rules…": ask} if guessed else {}
             app.push(Picker(app, "Choose a game", about, items, extras, across=1))
         if note:
             app.notify(note)
