@@ -143,14 +143,14 @@ class Shell:
 
     def _draw_strip(self, page: Page) -> None:
         box = theme.STRIP.inflate(-28, 0)
-        if not self.notice:
-            page.text(self.screen.tip(), box, 15, theme.FAINT, "centre")
-            return
-        page.plate(theme.STRIP, theme.CHOSEN, theme.GOLD)
-        if page.width(self.notice, 14) <= box.w and len(self.notice) < 300:
-            page.text(self.notice, box, 16, align="centre")
+        text, size, colour = self.screen.tip(), 15, theme.FAINT
+        if self.notice:
+            page.plate(theme.STRIP, theme.CHOSEN, theme.GOLD)
+            text, size, colour = self.notice, 16, theme.TEXT
+        if page.width(text, 14) <= box.w and len(text) < 300:
+            page.text(text, box, size, colour, "centre")
         else:
-            page.paragraph(self.notice, box, 13, align="centre")
+            page.paragraph(text, box, 13, colour, "centre")
 
     def _toggle_full_screen(self) -> None:
         self._full_screen = not self._full_screen
@@ -186,7 +186,7 @@ class Shell:
         elif event.type == pygame.MOUSEMOTION:
             self._point(event)
         elif event.type in (*_POINTER, pygame.KEYDOWN, pygame.MOUSEWHEEL, pygame.TEXTINPUT):
-            if self._stale:
+            if self._stale and event.type != pygame.TEXTINPUT:
                 self._draw()  # so that the event meets the buttons that are there now
             if event.type in _POINTER:
                 self._point(event)

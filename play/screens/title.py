@@ -101,7 +101,7 @@ class Title(Screen):
         other = self.rules not in front.values()
         title = wording.variant_title(self.rules)
         about = f"{wording.board_size(self.rules)} · {self.rules.goal} goal"
-        panels.draw_caption(page, f"Board: {title[:24]}", row(88, 22), about)
+        panels.draw_caption(page, f"Board: {title}", row(88, 22), about)
         *boxes, last = split(row(112, 54), 1, 1.25, 1, 0.85, gap=6)
         for (name, rules), box in zip(front.items(), boxes, strict=True):
             choose, chosen = partial(self.app.choose_variant, name, rules), rules == self.rules

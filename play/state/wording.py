@@ -78,7 +78,10 @@ CONTROLS = {
 
 
 def title(name: str) -> str:
-    return " ".join(word[:1].upper() + word[1:] for word in re.split("[-_ ]", name))
+    """Any changes to a variant, which follow its name in brackets, stay as they are."""
+    name, bracket, changes = name.partition(" (")
+    words = (word[:1].upper() + word[1:] for word in re.split("[-_ ]", name))
+    return " ".join(words) + bracket + changes
 
 
 def variant_title(rules: Rules) -> str:

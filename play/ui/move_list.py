@@ -21,7 +21,6 @@ _LINE = 26
 _BAR = 22  # the width in which the scroll bar takes the pointer
 _RIGHT = theme.SIDE.w - _BAR
 _INDENT, _DEEPEST = 16, 6
-_COMMENT_ROWS = 4
 
 
 class Cell(NamedTuple, Generic[P]):
@@ -76,9 +75,7 @@ def tree_rows(
             colour = theme.MARKS.get(mark, theme.SIDE_LINE)
             rows[-1].append(Cell(left, width, text, colour, 15, node, f"side {count}"))
         lines = canvas.wrap(node.comment, _RIGHT - indent - 30, 15) if node.comment else []
-        for index, line in enumerate(lines[:_COMMENT_ROWS], 1):
-            cut = "…" * (index == _COMMENT_ROWS < len(lines))
-            rows.append([Cell(indent, _RIGHT - indent, line + cut, theme.MUTED, 15)])
+        rows += [[Cell(indent, _RIGHT - indent, line, theme.MUTED, 15)] for line in lines]
         siblings = node.parent.children if node.parent else [node]
         others = siblings[1:] if siblings[0] is node else []
         if node.children:

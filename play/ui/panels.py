@@ -48,10 +48,11 @@ def draw_heading(page: Page, text: str, tag: str = "") -> None:
 
 
 def draw_caption(page: Page, text: str, box: FRect, aside: str = "") -> None:
-    page.text(text, box.inflate(-4, 0), 16, theme.GOLD, bold=True)
+    box = box.inflate(-4, 0)
     if aside:
-        left = page.width(text, 16, bold=True) + 20
-        page.text(aside, FRect(box.x + left, box.y, box.w - left, box.h), 14, theme.MUTED, "right")
+        page.text(aside, box, 14, theme.MUTED, "right")
+        box.w -= page.width(aside, 14) + 12
+    page.text(text, box, 16, theme.GOLD, bold=True)
 
 
 def draw_players(

@@ -212,8 +212,9 @@ class Review(BoardScreen):
         if notebook.branch is not None or not end:
             main = notebook.node.is_main
             headline = f"{position.turn.capitalize()} to move" if main else "A side line"
-            text = f"{self._opinion() or wording.alert(position)} Move for either side."
-            return headline, self.hand.complaint or text.strip()
+            played = self.panel.openings.summary if self.panel else ""
+            facts = filter(None, (self._opinion(), wording.alert(position), played))
+            return headline, self.hand.complaint or " ".join([*facts, "Move for either side."])
         if self.verdict and self.at_mistake:
             headline, text = comments.mistake(self.report, self.verdict, self.viewer)
             return headline, self.hand.complaint or text

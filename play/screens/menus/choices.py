@@ -44,7 +44,7 @@ def choose_variant(
         browse = partial(choose_file, app, "Open a variant", Path.cwd(), (".toml",), open_file)
         note = f"Variants of your own are listed too, if you put them in {app.store.variants}"
         extras = {"Open a variant file": closing(app, browse)}
-        app.push(Picker(app, "Choose a board", note, items, extras, across=4, rows=10))
+        app.push(Picker(app, "Choose a board", note, items, extras, across=3, rows=10))
 
     app.push(Waiting(app, lambda: catalogue.variants(app.store), show))
 

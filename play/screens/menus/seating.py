@@ -130,7 +130,7 @@ class Seating(Screen):
             page.button(side.capitalize(), place, choose, piece=panels.EMBLEMS[side], chosen=chosen)
         name = "A friend" if friend else agent_name(self.opponent)
         panels.draw_caption(
-            page, f"Opponent: {name}"[:34], line(178, 22), wording.level_note(self.opponent)
+            page, f"Opponent: {name}", line(178, 22), wording.level_note(self.opponent)
         )
         pick = partial(setattr, self, "opponent")
         more = partial(choices.choose_agent, self.app, rules, self.opponent, pick)

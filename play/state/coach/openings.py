@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from agents.analysis import Exploration, Explorer
+from play.state import wording
 from play.state.library import games
 from play.state.position import Position
 from play.state.store import Store
 from play.state.tasks import in_background
 from tafl_env import Game, GameRecord, InputError, Rules
+
+_ELSEWHERE = "For a file, Your games can find the rules that were played."
 
 Numbered = list[tuple[int, GameRecord]]  # by their places in a file
 
@@ -32,7 +35,7 @@ def _book(name: str, rules: Rules, read: Callable[[], Iterable[GameRecord | None
         numbered = enumerate(read(), 1)
         found = [(n, game) for n, game in numbered if game and Explorer.suits(rules, game)]
         if not found:
-            raise InputError("None of these games was played by this board's rules.")
+            raise InputError(f"None of these games fits this board's rules. {_ELSEWHERE}")
         return _tried(Explorer.from_records(rules, [record for _, record in found])), found
 
     return Book(name, in_background(load))
@@ -41,7 +44,10 @@ def _book(name: str, rules: Rules, read: Callable[[], Iterable[GameRecord | None
 def people_book(rules: Rules) -> Book:
     def load() -> tuple[Explorer, Numbered]:
         if not (explorer := Explorer.shipped(rules)):
-            raise InputError("No counts come with this board. Source reads any file of games.")
+            raise InputError(
+                "Counts come with the boards that people play most, such as Brandubh and"
+                " Copenhagen. Source reads your own games, or any file of them."
+            )
         return _tried(explorer), []
 
     return Book("People", in_background(load))
@@ -80,6 +86,13 @@ class Openings:
         if not records:
             self.note = "The counts go no further. They hold the openings that were played often."
         return True
+
+    @property
+    def summary(self) -> str:
+        """How the games that came here ended."""
+        if not self.found or (score := self.found.defenders_score) is None:
+            return ""
+        return f"The defenders scored {score:.0%} in {wording.counted(self.found.games, 'game')}."
 
     def reached(self) -> Callable[[], list[tuple[games.Entry, int]]] | None:
         """What lists the games that came here, each with its ply there, if the book has them."""
