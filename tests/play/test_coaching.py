@@ -1,11 +1,12 @@
 """The review, playing on from it, setting up positions, and puzzles."""
 
 import itertools
+from dataclasses import replace
 
 import pygame
 import pytest
 
-from agents.analysis import Line, MoveReview, Puzzle
+from agents.analysis import THEMES, Line, MoveReview, Puzzle
 from play.screens.boards.editor import Editor
 from play.screens.boards.review import Review
 from play.state.coach import comments, puzzles, report
@@ -216,15 +217,28 @@ def solve(user):
     assert user.screen.status()[0] == "Solved!"
 
 
-def test_a_wrong_move_is_taken_back_and_ends_the_streak(fork):
+def test_a_wrong_move_is_refuted_on_the_board_and_ends_the_streak(fork):
     for _ in range(2):
         solve(fork)
         fork.press("n")
     fork.play("d4-d3")
-    fork.until(lambda: fork.screen.attempt.wrong)
-    assert fork.game.ply == 0
+    attempt = fork.screen.attempt
+    fork.until(lambda: attempt.refutation and attempt.played_out)
+    assert fork.game.ply > 1 and fork.game.moves == list(attempt.refutation.line)
+    assert fork.screen.status() == ("Not d4-d3", attempt.refutation.text)
+    fork.click("Try again")
     solve(fork)
     assert fork.app.store.streak == Streak(0, 2, 3)
+
+
+def test_a_theme_is_chosen_and_holds_for_the_next_puzzle(fork, monkeypatch):
+    def find(rules, themes, **_):
+        return itertools.repeat(replace(puzzle, theme=themes[0]))
+
+    puzzle = fork.screen.attempt.puzzle
+    monkeypatch.setattr(puzzles, "find_puzzles", find)
+    fork.click("Theme", THEMES["capture"], "Next puzzle")
+    assert fork.screen.attempt.puzzle.theme == "capture"
 
 
 def test_a_hint_adds_nothing_to_the_streak_and_the_solution_ends_it(fork):

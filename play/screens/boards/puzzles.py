@@ -4,10 +4,12 @@ from functools import partial
 
 from pygame import FRect
 
+from agents.analysis import THEMES, themes_of
 from play.screens.base import Host, Screen
 from play.screens.boards.board_screen import BoardScreen
-from play.screens.menus.dialogs import Command, Dialog
+from play.screens.menus.dialogs import Command, Dialog, Menu
 from play.state import wording
+from play.state.coach import comments
 from play.state.coach.puzzles import Attempt, PuzzleSource
 from play.ui import arrows, panels, theme
 from play.ui.arrows import Arrow
@@ -15,7 +17,7 @@ from play.ui.board_view import draw_board
 from play.ui.canvas import columns, split
 from play.ui.controls import CONFIRM, DIRECTIONS, Action, Page
 from play.ui.move_list import game_rows
-from tafl_env import GameRecord, Rules, Side
+from tafl_env import GameRecord, Rules, Side, Square
 from tafl_env.inputs.missing import describe
 
 _REPLY_PAUSE = 0.45
@@ -30,6 +32,21 @@ def _draw_streak(page: Page, app: Host) -> None:
         colour = theme.GOLD if name == "Streak" else theme.TEXT
         page.text(f"{figure:,}", FRect(box.x, box.y + 7, box.w, 30), 24, colour, "centre", True)
         page.text(name, FRect(box.x, box.y + 38, box.w, 20), 14, theme.MUTED, "centre")
+
+
+def _draw_themes(page: Page, app: Host, rules: Rules, chosen: str, box: FRect) -> None:
+    """The button that chooses what the puzzles are about."""
+
+    def choose(key: str) -> None:
+        app.swap(Searching(app, rules, PuzzleSource(rules, app.store.streak.current, key)))
+
+    def ask() -> None:
+        themes = {"": "A mix of all themes"} | {key: THEMES[key] for key in themes_of(rules)}
+        app.push(
+            Menu(app, [Command(text, "", partial(choose, key)) for key, text in themes.items()])
+        )
+
+    page.button("Theme…", box, ask, key="Theme", chosen=bool(chosen), size=15)
 
 
 class Searching(Screen):
@@ -67,11 +84,14 @@ class Searching(Screen):
         draw_board(page, self.rules)
         panels.draw_heading(page, "Puzzles")
         _draw_streak(page, self.app)
-        text = "Each comes from a new game, and its win is proved."
+        text = "Each comes from a new game, and its answer is proved."
+        theme_ = self._source.theme if self._source else ""
         if self.app.now > self._began + _LONG_SEARCH:
-            text += " The prover may be compiling, which takes a minute the first time only."
+            text += " A rare theme takes a while, and so does compiling, the first time only."
         panels.draw_status(page, "Finding a puzzle" + "." * (1 + self._tick % 3), text)
-        page.button("Back", columns(panels.LOWER_BUTTONS, 4)[-1], self.app.pop, size=15)
+        first, *_, last = columns(panels.LOWER_BUTTONS, 5)
+        _draw_themes(page, self.app, self.rules, theme_, first)
+        page.button("Back", last, self.app.pop, size=15)
 
 
 class Puzzles(BoardScreen):
@@ -79,7 +99,7 @@ class Puzzles(BoardScreen):
         super().__init__(app, attempt)
         self.attempt = attempt
         self._source: PuzzleSource | None = source
-        self._announced = False
+        self._theme, self._announced = source.theme, False
 
     def tip(self) -> str:
         return "Arrows and Enter move · Tab goes to the buttons · N is the next puzzle · H is help"
@@ -88,7 +108,7 @@ class Puzzles(BoardScreen):
         return [*super().commands(), Command("To the title screen", "", self.app.home)]
 
     def shortcuts(self) -> dict[str, Action]:
-        return super().shortcuts() | {"n": self._next}
+        return super().shortcuts() | {"n": self._next, "ctrl+z": self.attempt.retry}
 
     def update(self) -> bool:
         if self.app.now >= self.view.settled_at + _REPLY_PAUSE:
@@ -110,40 +130,47 @@ class Puzzles(BoardScreen):
             return True
         return super().key_on_board(key)
 
+    def touch(self, square: Square) -> None:
+        if self.attempt.refutation:
+            self.attempt.retry()
+        else:
+            super().touch(square)
+
     def status(self) -> tuple[str, str]:
         """The headline, and the words under it."""
-        attempt, side = self.attempt, self.attempt.puzzle.turn
+        attempt, puzzle = self.attempt, self.attempt.puzzle
+        ending = wording.reason(attempt.position) if attempt.position.outcome else ""
         if attempt.revealed:
-            return "The solution", wording.reason(attempt.position) if attempt.won else ""
+            return "The solution", f"{ending} {comments.trap(puzzle) * attempt.won}".strip()
         if attempt.won:
-            clean = not (attempt.failed or attempt.helped)
-            note = "" if clean else " Only a first try without a hint adds to the streak."
-            return "Solved!", wording.reason(attempt.position) + note
-        left = wording.counted(attempt.moves_left, "move")
-        if attempt.wrong:
-            headline, text = "Not that one", f"{attempt.wrong} does not win in {left}. Try again."
-        elif not attempt.human_to_move:
+            unaided = "Only a first try without a hint adds to the streak."
+            note = unaided if attempt.failed or attempt.helped else comments.trap(puzzle)
+            return "Solved!", f"{ending or 'That holds.'} {note}".strip()
+        if wrong := attempt.refutation:
+            natural = puzzle.trap and attempt.game.moves[0] == puzzle.trap.line[0]
+            return f"Not {wrong.line[0]}", wrong.text + " Many would try it." * bool(natural)
+        if not attempt.human_to_move:
             headline, text = f"Trying {attempt.game.moves[-1]}…", ""
         elif attempt.game.ply:
-            headline, text = "Right! Keep going", f"Win in {left} more."
-            text = "Now finish it." if attempt.moves_left == 1 else text
+            left = wording.counted(attempt.moves_left, "move")
+            headline = "Right! Keep going"
+            text = "Now finish it." if attempt.moves_left == 1 else f"There are {left} more."
         else:
-            headline = f"The {side} win in {attempt.puzzle.wins_in}"
-            pieces = "dark" if side is Side.ATTACKERS else "pale"
+            headline = puzzle.task.capitalize()
+            pieces = "dark" if puzzle.turn is Side.ATTACKERS else "pale"
             text = (
-                f"You have the {pieces} pieces. Force a win in {left}, whatever the replies."
-                " Only one first move does it."
+                f"You are the {puzzle.turn}, with the {pieces} pieces. Only one first move does it."
             )
         if attempt.hint:
             headline, text = "A hint", f"Move the piece on {attempt.hint}, in the green ring."
         return headline, self.hand.complaint or text
 
     def draw(self, page: Page) -> None:
-        attempt, puzzle = self.attempt, self.attempt.puzzle
+        attempt, puzzle, wrong = self.attempt, self.attempt.puzzle, self.attempt.refutation
         panels.draw_heading(page, "Puzzles")
         _draw_streak(page, self.app)
         solved = attempt.won and not attempt.revealed
-        accent = theme.GOOD if solved else theme.ALARM if attempt.wrong else None
+        accent = theme.GOOD if solved else theme.ALARM if wrong else None
         panels.draw_status(page, *self.status(), theme.TEXT, accent)
         self._draw_buttons(page)
         column = panels.Column()
@@ -151,24 +178,30 @@ class Puzzles(BoardScreen):
         page.plate(box)
         page.emblem(panels.EMBLEMS[puzzle.turn], (box.x + 32, box.centery), 44)
         line = FRect(box.x + 64, box.y + 10, box.w - 80, 24)
-        page.text(wording.aim(self.rules, puzzle.turn), line, 18, bold=True)
-        about = f"{wording.variant_title(self.rules)} · difficulty {puzzle.difficulty} of 5"
-        page.text(about, line.move(0, 22), 14, theme.MUTED)
+        told = attempt.won or attempt.helped or self._theme  # a theme gives much away
+        title = THEMES[puzzle.theme] if told else wording.variant_title(self.rules)
+        page.text(title, line, 18, bold=True)
+        page.text(comments.grade(puzzle), line.move(0, 22), 14, theme.MUTED)
         steps = attempt.position.steps
         self.move_list.draw(page, column.rest(), game_rows(steps), len(steps), None)
-        wrong = [Arrow(attempt.wrong, arrows.RED, "?")] if attempt.wrong else []
-        self.draw_board(page, not attempt.won, wrong)
+        last = [Arrow(step.move, arrows.RED) for step in steps[-1:] if wrong]
+        self.draw_board(page, not attempt.played_out, last)
         if attempt.hint and not self.hand.lifted:
             arrows.draw_ring(page.surface.subsurface(self.view.rect), self.view.art, attempt.hint)
 
     def _draw_buttons(self, page: Page) -> None:
         attempt = self.attempt
-        hint, solution, onward = split(panels.UPPER_BUTTONS, 1, 1.2, 1.5)
-        page.button("Hint", hint, attempt.show_hint if attempt.human_to_move else None)
-        page.button("Solution", solution, attempt.reveal if attempt.human_to_move else None)
+        hint, solution, onward = split(panels.UPPER_BUTTONS, 1.2, 1.2, 1.5)
+        if attempt.refutation:
+            page.button("Try again", hint, attempt.retry, primary=True)
+        else:
+            page.button("Hint", hint, attempt.show_hint if attempt.human_to_move else None)
+        open_ = attempt.human_to_move or attempt.refutation
+        page.button("Solution", solution, attempt.reveal if open_ else None)
         label = "Next puzzle" if attempt.won or attempt.failed else "Skip"
         page.button(label, onward, self._next, key="Next puzzle", primary=attempt.won)
-        explore, more, help_, back = columns(panels.LOWER_BUTTONS, 4)
+        themes, explore, more, help_, back = columns(panels.LOWER_BUTTONS, 5)
+        _draw_themes(page, self.app, self.rules, self._theme, themes)
         review = partial(self.app.review, GameRecord.from_game(attempt.game), 0)
         page.button("Explore", explore, review if attempt.won else None, size=15)
         page.button("More…", more, self.more, key="More", size=15)

@@ -1,8 +1,8 @@
-"""What the coach says of a line, a move and a player's game."""
+"""What the coach says of a line, a move, a player's game and a puzzle."""
 
 from collections import Counter
 
-from agents.analysis import MARK_NAMES, Line, MoveReview
+from agents.analysis import MARK_NAMES, Line, MoveReview, Puzzle
 from play.state import wording
 from play.state.coach.report import Report
 from tafl_env import Side
@@ -65,3 +65,13 @@ def summary(marks: Counter[str]) -> str:
     """The worst two kinds of a player's marks."""
     kinds = [wording.counted(marks[m], MARK_NAMES[m]) for m in ("??", "?", "?!") if marks[m]]
     return ", ".join(kinds[:2]) or "no mistakes"
+
+
+def grade(puzzle: Puzzle) -> str:
+    rated = f"half of those rated {puzzle.rating} find it" if puzzle.rating else "few would find it"
+    return f"Difficulty {puzzle.difficulty} of 5 · {rated}"
+
+
+def trap(puzzle: Puzzle) -> str:
+    """On the wrong first move that people are likeliest to try."""
+    return f"The tempting move was {puzzle.trap.line[0]}. {puzzle.trap.text}" if puzzle.trap else ""
