@@ -38,7 +38,7 @@ class App(Shell):
         self, window: pygame.Window, store: Store, request: Request, clock: Callable[[], float]
     ) -> None:
         super().__init__(window, store, clock)
-        self.ready = False
+        self.ready, self.studies = False, request.studies
         self._request, remembered = request, self.settings.variant
         start = startup.at_once(request, remembered)
         self._prepared = in_background(partial(startup.prepare, request, store, remembered))

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 
 import pygame
 
-from play.request import Request
+from play.request import Request, Studies
 from play.state.tasks import in_background, wait_for_threads
 from play.ui import theme
 
-__all__ = ["Request", "leave", "open_window", "responsive", "run"]
+__all__ = ["Request", "Studies", "leave", "open_window", "responsive", "run"]
 
 SMALLEST = (720, 420)
 _DESKTOP_SHARE = (0.98, 0.88)  # across and down, where title bars and panels need room

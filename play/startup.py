@@ -28,7 +28,8 @@ class Start:
 
 def lasting_name(variant: str) -> str:
     """A variant's name that will still find it from another working folder."""
-    is_file = variant not in variant_names() and os.path.isfile(variant)
+    files = variant, variant.rpartition(":")[0]  # it may be FILE:NAME
+    is_file = variant not in variant_names() and any(map(os.path.isfile, files))
     return os.path.abspath(variant) if is_file else variant
 
 

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import pygame
 
+from play.request import Studies
 from play.state.coach.openings import Book
 from play.state.library.setup import Setup
 from play.state.session import Saved, Session
@@ -22,6 +23,7 @@ class Host(Protocol):
 
     store: Store
     settings: Settings
+    studies: Studies | None
     now: float
     page: Page  # the last frame
     pointer: Point | None

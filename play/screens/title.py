@@ -6,6 +6,7 @@ from pathlib import Path
 from pygame import FRect
 
 from play.screens.base import Host, Screen
+from play.screens.invent.workshop import Workshop
 from play.screens.menus import choices, seating
 from play.screens.menus.dialogs import Waiting
 from play.screens.menus.help import Help
@@ -177,13 +178,17 @@ class Title(Screen):
             "Your games": ("Review, share", partial(show_history, app, rules)),
             "Openings": ("What people play", partial(app.explore, rules)),
             "Set up": ("Any position", partial(app.set_up, setup)),
+            "Invent": ("Your own variant", self._invent),
         }
         first, *boxes = (*columns(row(572, 52), 3), *columns(row(632, 52), 3))
         page.button(
             "How to play", first, lambda: app.push(Help(app, rules)), detail="Lessons, rules"
         )
-        for (label, (detail, action)), box in zip(doors.items(), boxes, strict=False):
+        for (label, (detail, action)), box in zip(doors.items(), boxes, strict=True):
             page.button(label, box, partial(app.when_ready, action), detail=detail)
+
+    def _invent(self) -> None:
+        self.app.push(Workshop(self.app, self.settings.variant, self.rules))
 
     def _continue(self) -> None:
         if session := self.app.store.unfinished():  # another window may have moved since

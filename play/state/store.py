@@ -10,7 +10,6 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-import tomli_w
 from platformdirs import user_data_path
 from pydantic import Field
 
@@ -22,7 +21,6 @@ from play.state.session import TITLE, Saved, Session, new_name
 from tafl_env import GameRecord, InputError, Rules, Side, read_records, write_records
 from tafl_env.inputs.files import write_atomically
 from tafl_env.inputs.settings import CHECKED
-from tafl_env.rules.variant import VARIANT_FORMAT
 
 SETTINGS_FORMAT = 3  # format 1 has no `clock`, and 2 no `friends`
 SEATS_FORMAT = 1
@@ -271,8 +269,7 @@ class Store:
         return written[0] if self._write_on_request(write) else None
 
     def save_variant(self, rules: Rules, path: Path) -> bool:
-        text = tomli_w.dumps({"format": VARIANT_FORMAT} | rules.to_dict())
-        return self._write_on_request(lambda: write_atomically(path, text))
+        return self._write_on_request(lambda: write_atomically(path, rules.to_toml()))
 
     def _write_on_request(self, change: Callable[[], object]) -> bool:
         self._files.failing = False  # the user asked, so a failure is told again

@@ -41,8 +41,8 @@ class OpeningsPanel:
         page.text(count + self.openings.book.name, title, 14, theme.MUTED)
         if pages > 1:
             turn = partial(setattr, self, "_turned", (found, number + 1))
-            place = FRect(line.right - 208, line.y, 56, 26)
-            page.button(f"{number + 1}/{pages}", place, turn, key="More moves", size=14)
+            button = FRect(line.right - 208, line.y, 56, 26)
+            page.button(f"{number + 1}/{pages}", button, turn, key="More moves", size=14)
         page.button("Games", FRect(line.right - 146, line.y, 70, 26), show_games, size=14)
         page.button("Source", FRect(line.right - 70, line.y, 70, 26), choose_book, size=14)
         if not moves:

@@ -1,9 +1,35 @@
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tafl_cli.options import VARIANT_HELP, Changes
+
+if TYPE_CHECKING:
+    from play.state.invent.study import Finding
+    from tafl_env import Rules
+
+
+def judge(rules: "Rules", progress: Callable[[float], None]) -> "Finding":
+    """The variant editor's "Is it fair?"."""
+    from play.state.invent.study import Finding
+    from training.studies.quick import quick_verdict
+
+    found = quick_verdict(rules, progress=progress)
+    figures = found.fair, found.defenders_score, found.interval, found.games
+    return Finding(found.headline, found.words, *figures)
+
+
+def mend(rules: "Rules", progress: Callable[[float], None]) -> "Finding":
+    """The variant editor's "Make it fair"."""
+    from play.state.invent.study import Finding
+    from training.studies.quick import quick_repair
+
+    found = quick_repair(rules, progress=progress)
+    headline = "A proposed change" if found.rules else "No change to propose"
+    figures = found.fair, found.defenders_score, found.interval, found.games
+    return Finding(headline, found.words, *figures, found.rules, found.changes)
 
 
 def play(
@@ -21,5 +47,6 @@ def play(
     """Play in a window: against the computer, a trained agent or a friend."""
     from play import launch
 
-    launch.run(launch.Request(variant, changes or (), opponent, side, record))
+    studies = launch.Studies(judge, mend)
+    launch.run(launch.Request(variant, changes or (), opponent, side, record, studies))
     launch.leave()

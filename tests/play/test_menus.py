@@ -308,7 +308,7 @@ def test_every_screen_fits_the_window(start, monkeypatch, variant, size, own_fon
     user.settle()
     assert user.picture().shape[:2] == size
     route = ["More", "Back", "How to play", *TABS, "Back", "Your games", "Back", "Other", "Back"]
-    route += ["Clock", "Cancel", "Levels"]
+    route += ["Clock", "Cancel", "Invent", "Rules", "Squares", "Fairness", "Back", "Levels"]
     route += ["Set up", "Play from here", "Cancel", "Back", "A friend", "Play", "More"]
     for name in [*route, "Close", "Resign", "Attackers", "Review", "Back", "Rematch"]:
         user.click(name)

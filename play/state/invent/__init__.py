@@ -1,0 +1,1 @@
+"""A variant in the making, and the studies of its fairness."""
