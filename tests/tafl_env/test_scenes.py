@@ -39,9 +39,20 @@ KIN = {
     "simple-tafl": "tawlbwrdd",
     "tawlbwrdd-bell": "tawlbwrdd",
     "old-hnefatafl": "fetlar",
+    "historical-9x9-saami-tablut": "tablut",
+    "historical-11x11-welsh-tawlbwrdd": "tawlbwrdd-bell",
+    "historical-13x13": "tablut",
+    "tawlbwrdd-lewis-cross-11x11": "tawlbwrdd",
+    "simple-tafl-11x11": "simple-tafl",
+    "ard-ri-39-throneless-7x7": "simple-tafl",
+    "sea-battle-t-9x9": "sea-battle",
+    "brandubh-7x7-walker": "brandub-walker",
 }
-LAYOUTS |= {name: LAYOUTS[kin] for name, kin in KIN.items()} | {"tawlbwrdd-bell": "bell"}
-DEFENDERS_FIRST = ("tablut*", "tawlbwrdd*", "ashton", "market-*", "simple-tafl", "brandubh-2-5w")
+LAYOUTS |= {"tawlbwrdd-bell": "bell", "sea-battle-t-9x9": "tablut"}
+LAYOUTS |= {"historical-13x13": "historical-13", "ard-ri-39-throneless-7x7": "ard-ri-39"}
+for name, kin in KIN.items():
+    LAYOUTS.setdefault(name, LAYOUTS[kin])
+DEFENDERS_FIRST = "tablut* tawlbwrdd tawlbwrdd-bell ashton market-* simple-tafl brandubh-2-5w"
 
 
 @cache
@@ -69,7 +80,9 @@ def expectations(scene):
             for pattern in EDGE_GOAL.split() if entry == "EDGE-GOAL" else [entry]:
                 expected |= dict.fromkeys(fnmatch.filter(VARIANTS, pattern) or [pattern], events)
     if "hnefatafl" in expected:
-        expected = {name: expected[kin] for name, kin in KIN.items() if kin in expected} | expected
+        for name, kin in KIN.items():
+            if kin in expected:
+                expected.setdefault(name, expected[kin])
         others = [name for name in VARIANTS if name not in scene.get("skip", ())]
         expected = dict.fromkeys(others, expected["hnefatafl"]) | expected
     return expected
@@ -149,15 +162,15 @@ def test_start(variant):
     game = Game(rules_for(variant))
     assert game.position == named_layouts()[LAYOUTS[variant]]
     assert (game.turn is Side.DEFENDERS) == any(
-        fnmatch.fnmatch(variant, p) for p in DEFENDERS_FIRST
+        fnmatch.fnmatch(variant, p) for p in DEFENDERS_FIRST.split()
     )
     assert game.rules.symmetries == tuple(range(8))
     assert game.rules.description
 
 
-def test_there_are_38_variants():
+def test_there_are_46_variants():
     assert sorted(VARIANTS) == sorted(LAYOUTS)
-    assert len({rules_for(name) for name in VARIANTS}) == 38
+    assert len({rules_for(name) for name in VARIANTS}) == 46
 
 
 @pytest.mark.parametrize("first", Side)
