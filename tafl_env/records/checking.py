@@ -90,11 +90,11 @@ def _claims(transcript: Transcript) -> tuple[Ending, str]:
     endings = {text: _read_result(text) for text in texts if text}
     codes = [ending.code for ending in endings.values() if ending and ending.code]
     stops = [ending.stop for ending in endings.values() if ending and ending.stop]
-    decided, fault = [code for code in codes if code != "?"], transcript.doubt
+    decided, fault = [code for code in codes if code != "?"], ""
     if unread := [text for text, ending in endings.items() if not ending]:
         fault = (
-            f"the result {shorten(unread[0])} is none of 1, -1, 0, ?, Black, White, Draw and"
-            " Ongoing"
+            f"the result {shorten(unread[0])} does not say which side won; write Black, White,"
+            " Draw or Ongoing"
         )
     elif len(set(decided)) > 1:
         fault = f"it has two results: {' and '.join(map(shorten, endings))}"
@@ -175,8 +175,9 @@ def _play_through(transcript: Transcript, start: Game) -> Reading:
         reading.wrong_captures = _capture_fault(transcript, moves, position)
     reading.wrong_captures = reading.wrong_captures or _count_fault(transcript, game)
     claim, fault = _claims(transcript)
-    reading.wrong_result = fault and f"line {transcript.line}: {fault}"
     stated = _stated_result(transcript, claim, game.turn)
+    fault = fault or ("" if outcome or stated else transcript.doubt)
+    reading.wrong_result = fault and f"line {transcript.line}: {fault}"
     if stated and outcome and stated.winner != outcome.winner:
         if outcome.reason in _LIMITS:
             return _play_past(outcome.reason, transcript, start)

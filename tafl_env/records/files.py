@@ -37,8 +37,6 @@ def _scan(text: str, is_legal: Callable[[Transcript], bool]) -> Iterator[Transcr
 
 def _unknown_format(text: str) -> str:
     """Why a file is in none of the formats, going by its start. Nothing if it may be in one."""
-    if "\0" in text:
-        return "is not a text file"
     with suppress(ValueError, RecursionError):
         if text.lstrip()[:1] in "{[" and json.JSONDecoder().raw_decode(text.lstrip())[0]:
             return "is JSON, which is not a format that tafl-rl reads games from"
@@ -90,7 +88,8 @@ def read_records(
 
     The first game that is malformed or illegal raises an error that names its line and move.
     """
-    records, doubts = [], []
+    records: list[GameRecord] = []
+    doubts: list[str] = []
     for reading in check_records(path, rules):
         if reading.error:
             raise type(reading.error)(f"{path}, {reading.error}")

@@ -47,7 +47,8 @@ def texts_of(line: Line, moves: list[Written]) -> dict[int, str]:
 
 def _in_words(line: Line, first: int) -> str:
     """A side line after its `first` moves, with its comments and its own side lines."""
-    words, stack = [], [(line, first)]
+    words: list[str] = []
+    stack = [(line, first)]
     while stack:
         line, first = stack.pop()
         words += ["or" if words else "", "" if first else line.comments.get(0, "")]

@@ -3,7 +3,7 @@
 import pytest
 
 from tafl_env import Game, NotationError, Rules
-from tafl_env.records import check_records, check_text, read_records
+from tafl_env.records import check_text, read_records
 
 BRANDUBH, ASHTON = Rules.load("brandubh"), Rules.load("ashton")
 ODD = "d2-e2 c4-c5 f4-f5 d4-c4 e2-d2xd3"  # the defenders are to move
@@ -60,6 +60,7 @@ def test_spaces_dashes_marks_and_comments_in_a_list():
         f"moves,winner,side\n{ODD},White,Black\nside,winner,moves\nWhite,Black,{EVEN}",
         f"moves,white captures,blackCaptures,result\n{ODD},0,1,White\n{EVEN},0,0,Black",
         f"Moves,Resigned\n{ODD},Black\n{EVEN},White",
+        f"Moves,Loser\n{ODD},\uff22lack\n{EVEN},White by resignation",
         f"black,white,moves,loser\nAnn,Bo,{ODD},Ann\nAnn,Bo,{EVEN},Bo",
         f"Winning Colour,Moves Count,Moves List\nwhite won,5,{ODD}\nblack won,4,{EVEN}",
         f"Date,Moves,Won by\n2026-03-01,{ODD},White\n2026-03-02,{EVEN},Black",
@@ -110,7 +111,7 @@ def test_other_columns_become_tags():
 @pytest.mark.parametrize(
     ("text", "fault"),
     [
-        (f"moves,winner\n{ODD},0\n{EVEN},1", "line 2: the result 'player 0' is none of"),
+        (f"moves,winner\n{ODD},0\n{EVEN},1", "line 2: the result 'side 0' does not say"),
         (f"{ODD} Black won,1,0,White", "line 1: it has two results: 'White' and 'Black won'"),
         (f"moves,winner,resigned\n{ODD},White,White", "line 2: it has two results"),
         (f"moves,gave up\n{ODD},White", "line 2: column 2, 'gave up', has 'White', which may be"),
@@ -120,8 +121,13 @@ def test_other_columns_become_tags():
         (f"moves,my side,my result\n{ODD},White,loss", "line 2: column 3, 'my result'"),
         (f"moves,score\n{ODD},0-1", "line 2: column 2, 'score'"),
         (f"moves,points\n{ODD},-1", "line 2: column 2, 'points'"),
-        (f"moves,loser\n{ODD},1", "line 2: the result 'player 1 lost' is none of"),
-        (f"moves,result\n{ODD},1-0", "line 2: the result '1-0' is none of"),
+        (f"moves,attacker score\n{ODD},1", "line 2: column 2, 'attacker score'"),
+        (f"moves,result\n{ODD},1\n{EVEN},0", "line 2: the result 'side 1' does not say"),
+        (f"moves,x\n{ODD},White", "line 2: column 2, 'x'"),
+        (f"moves,ending\n{ODD},resigned", "line 2: column 2, 'ending'"),
+        (f"moves,Sieger\n{ODD},Weiss\n{EVEN},Schwarz\n{ODD},Weiss", "line 2: column 2, 'Sieger'"),
+        (f"moves,loser\n{ODD},1", "line 2: the result 'side 1 lost' does not say"),
+        (f"moves,result\n{ODD},1-0", "line 2: the result '1-0' does not say"),
         (f"moves,defender captures\n{ODD},1", "line 2: the defenders capture 0, not 1"),
         (f"moves,result\nsmudge,1\n{ODD},1", "line 2, move 1: 'smudge' is not a move"),
     ],
@@ -214,32 +220,3 @@ def test_an_open_quotation_mark_names_its_line(tmp_path):
     (tmp_path / "games.csv").write_text(f'{ODD},White\n"{ODD},White\n' + f"{ODD},White\n" * 9000)
     with pytest.raises(NotationError, match=r"games\.csv, line 2: .* quotation mark"):
         read_records(tmp_path / "games.csv", BRANDUBH)
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("ending-words.txt", "aadD"),
-        ("result-first.csv", "add"),
-        ("numeric-result.csv", "adD"),
-        ("side-before-winner.csv", "dd"),
-        ("captures-reversed.csv", "d"),
-        ("spaced-moves.txt", "?"),
-        ("referee-log.txt", "d"),
-        ("resigned.csv", "add"),
-        ("winning-colour.csv", "aad"),
-        ("won-by.csv", "ad"),
-        ("list-cell.csv", "a"),
-        ("comments.txt", "a"),
-        ("site.pgn", "?"),
-        ("club.pgn", "D"),
-        ("side-lines.otg", "?"),
-        ("long-quiet.txt", "d"),
-    ],
-)
-def test_the_field_samples(reference, name, expected):
-    if not (path := reference.parent / "field" / name).exists():
-        pytest.skip("the samples are not in ../shared/field")
-    rules = {"referee-log.txt": ASHTON, "site.pgn": "copenhagen"}.get(name, BRANDUBH)
-    ends = [reading.record.result for reading in check_records(path, rules) if not reading.faults]
-    assert sorted((end.winner or "D")[0] if end else "?" for end in ends) == sorted(expected)

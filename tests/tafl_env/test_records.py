@@ -236,7 +236,7 @@ def test_a_game_may_go_on_past_a_repetition():
         ("[tafl-rl:2 {}]", InputError, "format '2'"),
         ("[tafl-rl:1 {]", NotationError, "damaged"),
         ("Dear diary", NotationError, "holds no games"),
-        ("d6-c6\0", NotationError, "not a text file"),
+        ("d6-c6\0", InputError, "not UTF-8 text"),
     ],
 )
 def test_a_bad_file_names_its_fault(tmp_path, text, error, message):
@@ -370,3 +370,11 @@ def test_games_are_not_added_to_another_kind_of_file(tmp_path, held):
     with pytest.raises(InputError, match="add the games to another file"):
         append_records(tmp_path / "games", [GameRecord(BRANDUBH)])
     assert (tmp_path / "games").read_bytes() == held
+
+
+def test_a_command_reads_each_part_of_a_long_file_once(tafl, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_RECORD_BYTES", 1000)
+    with pytest.warns(UserWarning, match="they go on in"):
+        write_records(path := tmp_path / "games.otg", numbered(7))
+    for paths in ([path], parts_of(path)):
+        assert "Games: 7," in tafl("replay", "brandubh", *paths).out

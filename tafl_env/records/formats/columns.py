@@ -25,6 +25,20 @@ _NEUTRAL = {"the", "game", "match", "final", "side", "colour", "color", "player"
 _NEUTRAL |= {"name", "by", "who", "out", "of", "party"}
 _CAUSE = {"reason", "type", "how", "method", "termination", "ending", "condition"}
 _ANOTHER_SIDE = {"first", "turn", "start", "starts", "starting", "move", "as"}
+_PARTICULARS = {
+    "event",
+    "site",
+    "date",
+    "round",
+    "variant",
+    "rules",
+    "opening",
+    "id",
+    "elo",
+    "table",
+}
+_PARTICULARS |= {"time", "rated", "year", "tournament", "rating", "count", "length", "plies", "tag"}
+_POINTS = {"score", "points", "reward", "value", "label", "success"}
 _START = {"start position": "position", "start turn": "turn"}
 _VERDICT = re.compile(r"wins?|won|loss|los[et]|[wl]|1 ?[-:] ?0|0 ?[-:] ?1", re.IGNORECASE)
 _NO_NAME = re.compile(r"(?:col(?:umn)?|unnamed|field|[a-z])?\W*[0-9]*", re.IGNORECASE)
@@ -52,14 +66,15 @@ class Columns:
     def read_results(self, row: Row) -> list[str]:
         """What a row says of its result, in words that `read_ending` knows if they are clear."""
         found: list[str] = []
-        for column in filter(row, self.results):
+        for column in (column for column in self.results if row(column)):
             text, numeric = row(column), read_number(row(column)) is not None
             if len(sides := [side for side in Side if row(self.tags.get(side)) == text]) == 1:
                 text = sides[0].value
             elif numeric and (self.numbers_unclear or column != self.results[0]):
-                text = f"player {text}"
-            if column in self.losers:
-                text = f"{text} {self.losers[column]}" if _is_side(text) or numeric else text
+                text = f"side {text}"
+            names_side = (ending := read_ending(text)) and WINNERS.get(ending.code)
+            if column in self.losers and (names_side or numeric):
+                text = f"{text} {self.losers[column]}"  # a verb of its own comes first, and holds
             if not found or read_ending(text):
                 found.append(text)
         return found
@@ -67,7 +82,7 @@ class Columns:
     def doubt(self, row: Row) -> str:
         """Why a row's result, which may be in a column of unknown sense, is not read."""
         for column, name in self.unclear.items():
-            if row(column) and not any(map(row, self.results)):
+            if row(column) and not any(row(result) for result in self.results):
                 return (
                     f"column {column + 1}, {shorten(name)}, has {shorten(row(column))}, which may"
                     " be a result; if so, give a side there, and call the column winner or loser"
@@ -138,9 +153,20 @@ def _name_columns(columns: Columns, names: list[list[str]], values: list[list[st
         elif tag not in RESERVED and TAG_NAME.fullmatch(tag):
             columns.tags[tag] = index
     columns.results = sorted(ranks, key=ranks.__getitem__)
-    if columns.results and "result" not in names[first := columns.results[0]]:
-        numbers = {*map(read_number, values[first])}
+    if columns.results:
+        numbers = {*map(read_number, values[first := columns.results[0]])}
         columns.numbers_unclear = first in columns.losers or numbers in ({0, 1}, {1, 2}, {0, 1, 2})
+
+
+def _may_be_results(words: set[str], cells: list[str]) -> bool:
+    """By its name, or because two or three values recur in it, in whatever language."""
+    if words & {*_WINNER, *_LOSER, *_POINTS, "win"} or _mostly(cells, sum(map(_stops, cells))):
+        return True
+    return not words & _PARTICULARS and 2 <= len({*cells}) <= min(3, len(cells) - 1)
+
+
+def _stops(cell: str) -> bool:
+    return bool((ending := read_ending(cell)) and ending.stop)
 
 
 def _sift_unnamed(columns: Columns, titles: list[str], values: list[list[str]]) -> list[int]:
@@ -148,17 +174,18 @@ def _sift_unnamed(columns: Columns, titles: list[str], values: list[list[str]]) 
     taken = {columns.moves, *columns.results, *columns.captures.values()}
     seats = [columns.tags[side] for side in Side if side in columns.tags]
     players, likely = {cell for index in seats for cell in values[index]}, []
+    nameless = all(map(_NO_NAME.fullmatch, titles))
     for index, (title, cells) in enumerate(zip(titles, values, strict=True)):
         words = {*_words(title)}
         if index in (*taken, *seats) or words & _ANOTHER_SIDE or words - _NEUTRAL == {"my"}:
             continue
         bare = any(_is_side(cell) or read_number(cell) is not None for cell in cells)
         # "Black won" says what it means, unless its header speaks of some other result.
-        plain = _NO_NAME.fullmatch(title) or not (bare or words & {*_WINNER, *_LOSER})
+        plain = nameless or not (bare or words & {*_WINNER, *_LOSER})
         hints = sum(cell in players or bool(_VERDICT.fullmatch(cell)) for cell in cells)
         if _holds_results(cells) and plain:
             likely.append(index)
-        elif _holds_results(cells) or _mostly(cells, hints) or words & {*_WINNER, *_LOSER, "win"}:
+        elif _holds_results(cells) or _mostly(cells, hints) or _may_be_results(words, cells):
             columns.unclear[index] = title
     return likely
 

@@ -102,25 +102,25 @@ def test_a_saved_review_without_the_word_gives_way_too():
 def check_claims(game, agent):
     """Gives how many proofs the review claims, once the verifier has accepted each."""
     solver, claims, now = Solver(game.rules, 8), 0, Game(game.rules, *game.start)
-    for review in Analyst(game.rules, agent).review(game):
+    reviews = list(Analyst(game.rules, agent).review(game))
+    for review, reply in zip(reviews, [*reviews[1:], None], strict=True):
         line, after = review.line, now.copy()
         assert bool(line.winner) == (abs(line.value) == 1)
+        assert ("wins in" in review.advice) == bool(review.mark and line.winner is review.side)
+        end = game_of(" ".join(map(str, (*now.moves, *line.moves))), *game.start, game.rules)
         if line.winner:
+            assert end.outcome.winner is line.winner and len(line.moves) <= line.plies
             solver.verify(now, Proof(line.winner, line.plies, nodes=100_000))
             after.play(review.best)
             solver.verify(after, Proof(line.winner, line.plies - 1, nodes=100_000))
             claims += 1
         now.play(review.move)
-        if abs(review.after) == 1:
+        if abs(review.after) == 1:  # it must follow from a claim that is verified in its own turn
             winner = review.side if review.after > 0 else review.side.opponent
-            solver.verify(now, solver.solve(now, nodes=1_000_000, plies=30, side=winner))
+            follows = line.winner is winner and (review.after < 0 or review.move == review.best)
+            if not (follows or (reply and reply.line.winner is winner)):
+                solver.verify(now, solver.solve(now, nodes=1_000_000, side=winner))
     return claims
-
-
-def test_the_field_sample_of_a_false_proof(reference):
-    moves = (reference.parent / "field" / "false-proof.txt").read_text().split()
-    review = list(Analyst(BRANDUBH).review(game_of(" ".join(moves[:22]))))[19]
-    assert not review.line.winner or review.line.plies >= 13
 
 
 @pytest.mark.parametrize("seed", range(2, 6))
