@@ -4,6 +4,7 @@ The rules stay the same all through a game, so what they add is worked out once.
 plain sparse network for the variant, which plays as fast as one that was trained for it.
 """
 
+import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,13 @@ from agents.networks.sparse.compiled import sparse_shapes, square_rows
 from agents.networks.sparse.family import SparseFamily, usual_counts
 from agents.networks.sparse.kernels.batches import sum_marks
 from agents.networks.sparse.kernels.features import END_BASE, PIECE_BASE, SUMMARY_BASE
-from agents.networks.sparse.rule_inputs import MARKS, SWITCHES, square_marks, switch_inputs
+from agents.networks.sparse.rule_inputs import (
+    FIRST_SWITCHES,
+    MARKS,
+    SWITCHES,
+    square_marks,
+    switch_inputs,
+)
 from tafl_env import Rules
 from tafl_env.kernels.state import LINES
 from tafl_env.rules.symmetry import transform_grid
@@ -32,6 +39,15 @@ def rule_shapes(width: int) -> dict[str, tuple[int, ...]]:
     plain = sparse_shapes(1, width)
     switched = {f"switch_{name}": (SWITCHES, *plain[name]) for name in SWITCHED}
     return switched | {"mark_rows": (3, MARKS, width)}
+
+
+def _grown(weights: Arrays) -> Arrays:
+    """A switch that is newer than the model adds nothing."""
+    return weights | {
+        name: np.pad(rows, [(0, SWITCHES - len(rows))] + [(0, 0)] * (rows.ndim - 1))
+        for name, rows in weights.items()
+        if name.startswith("switch_") and FIRST_SWITCHES <= len(rows) < SWITCHES
+    }
 
 
 def _resized(weights: Arrays, old: int, new: int) -> Arrays:
@@ -68,6 +84,9 @@ class GeneralFamily(SparseFamily):
     def shapes(self, size: int, width: int, deep: bool) -> dict[str, tuple[int, ...]]:
         return sparse_shapes(size, width, deep) | rule_shapes(width)
 
+    def is_intact(self, model: Trained) -> bool:
+        return super().is_intact(dataclasses.replace(model, weights=_grown(model.weights)))
+
     def module(self, variants: Sequence[Rules], architecture: Architecture) -> "PolicyValueNetwork":
         from agents.networks.sparse.module import GeneralNetwork
 
@@ -91,7 +110,7 @@ class GeneralFamily(SparseFamily):
 
     def specialise(self, model: Trained, rules: Rules) -> Arrays:
         weights = {name: tensor.astype(np.float32) for name, tensor in model.weights.items()}
-        weights = _resized(weights, model.size, rules.size)
+        weights = _resized(_grown(weights), model.size, rules.size)
         switches = switch_inputs(rules)
         # In float64, so that the rounded result is the same on every machine.
         for name in SWITCHED:
@@ -105,4 +124,4 @@ class GeneralFamily(SparseFamily):
     def adopt(self, model: Trained, rules: Rules, architecture: Architecture) -> Arrays:
         """A sparse or general model of any board will do. What it lacks is left out."""
         self._check_growth(model, architecture)
-        return _resized(model.weights, model.size, rules.size)
+        return _resized(_grown(model.weights), model.size, rules.size)

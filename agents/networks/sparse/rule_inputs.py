@@ -11,7 +11,8 @@ from tafl_env.rules import switches
 from tafl_env.rules.tables import as_grid
 from tafl_env.rules.values import PIECE_NAMES
 
-_ZONE_INPUTS = range(30, 46)  # the switches' records number the others
+FIRST_SWITCHES = 46  # every general model has at least these
+_ZONE_INPUTS = range(30, FIRST_SWITCHES)  # the switches' records number the others
 SWITCHES = len(_ZONE_INPUTS) + sum(len(switch.inputs) for switch in switches.SWITCHES.values())
 MARKS = 12
 _SOLDIER_SCALE = 0.25  # a side's soldiers add their marks up, and the king's stand alone
