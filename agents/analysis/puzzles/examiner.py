@@ -149,24 +149,21 @@ class Examiner:
         """Each move and where it leads, in the order in which people would think of them."""
         return ((move, _after(game, move)) for move in self._people.likelihoods(game))
 
-    def _most_testing(self, game: Game, side: Side, plies: int) -> Move:
-        """The likeliest of the longest defences to a win in `plies`; if any can, one that leaves
-        a single answer."""
+    def _most_testing(self, game: Game, side: Side, plies: int) -> Move | None:
+        """The likeliest of the longest defences to a win in `plies`, or the likeliest of those
+        that leave a single answer."""
         longest = (
             (move, after)
             for move, after in self._replies(game)
-            if plies == 1
-            or not (after.outcome or (plies > 2 and self._ask(after, side, plies - 2).won))
+            if not (after.outcome or (plies > 2 and self._ask(after, side, plies - 2).won))
         )
-        tried = []
+        likeliest = None
         for move, after in islice(longest, _REPLIES if plies > 2 else None):
-            if plies == 1:
-                return move
             answer = self._ask(after, side, plies - 1).move
             if self._ask(after, side, plies - 1, _WINNING_NODES, answer).failed:
                 return move
-            tried.append(move)
-        return tried[0]
+            likeliest = likeliest or move
+        return likeliest
 
     def _play_out(self, game: Game, side: Side, plies: int) -> tuple[Move, ...]:
         """The quickest win to its end, against the most testing defence."""
@@ -174,7 +171,8 @@ class Examiner:
         while not game.outcome:
             win = self._quickest(game, side, plies)
             assert win.move
-            game.play(win.move if game.turn is side else self._most_testing(game, side, win.plies))
+            reply = game.turn is not side and self._most_testing(game, side, win.plies)
+            game.play(reply or win.move)
             plies = win.plies - 1
         return tuple(game.moves[start:])
 
