@@ -20,7 +20,7 @@ MAX_GIF_PLIES = 1000  # Pillow holds every frame in memory
 _PNG_PIXELS, _GIF_PIXELS, _STRIP = 800, 480, 34
 _MOVE_MS, _END_MS = 900, 4000
 _DARK, _PALE = (30, 19, 13), (236, 211, 164)
-_SIGNALS = RED, GOLD, (150, 8, 8), (200, 90, 60)
+_SIGNALS = RED, GOLD, (150, 8, 8), (134, 50, 32), (200, 90, 60)
 
 
 def png_of(game: Game) -> bytes:

@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from tafl_env.errors import InputError
@@ -13,7 +12,6 @@ from tafl_env.inputs.settings import shorten
 from tafl_env.records import GameRecord, format_pgn, format_record
 from tafl_env.records.formats.tables import format_table
 from tafl_env.records.saving import write_games
-from tafl_env.sharing.captions import players_of
 from tafl_env.sharing.diagram import board_svg
 from tafl_env.sharing.page import listed, replay_page
 
@@ -47,10 +45,6 @@ def save_as(path: str | os.PathLike[str], subject: Game | GameRecord | Iterable[
     if suffix in PICTURES:
         write_atomically(path, _picture(suffix, records[0]))
         return 1
-    records = [
-        replace(record, tags=record.tags | {s.value: n for s, n in players_of(record).items() if n})
-        for record in records
-    ]
     if suffix == ".html":
         write_atomically(path, replay_page(records))
     elif suffix == ".csv":

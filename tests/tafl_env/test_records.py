@@ -331,9 +331,9 @@ def test_a_game_goes_on_past_the_quiet_limit():
     ],
 )
 def test_a_model_is_saved_without_its_folders(spec, saved):
-    record = GameRecord(BRANDUBH, tags={"termination": spec})
+    record = GameRecord(BRANDUBH, tags={"defenders": spec, "termination": spec})
     for write in (format_record, format_pgn):
-        assert records_in(write(record))[0].tags == {"termination": saved}
+        assert records_in(write(record))[0].tags == {"defenders": saved, "termination": saved}
 
 
 def numbered(count):

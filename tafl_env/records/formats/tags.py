@@ -20,7 +20,7 @@ DIFFERS_TAG = "opentafl-differs"
 RESERVED = (OWN_TAG, "rules", "position", "turn", "result", "ending", "start-comment", DIFFERS_TAG)
 TAG_NAME = re.compile("[a-z][a-z0-9_-]{0,63}")
 
-_NAMING_PLAYERS = ("termination",)
+_NAMING_PLAYERS = ("attackers", "defenders", "termination")
 _ESCAPED = re.compile(r"&#([0-4]?[0-9]{1,4}|65279);")
 _FOLDERS = re.compile(
     r"(?<=model=)(?:[^,\\/]*+[\\/])+(?=[^,])"
