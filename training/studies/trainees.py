@@ -16,8 +16,9 @@ from agents.specs import Spec, parse_spec, read_spec
 from tafl_env import InputError, Rules
 from tafl_env.inputs.settings import CHECKED, listed, merge, shorten
 from training.runs.folder import RunFolder
+from training.runs.identity import run_identity
 from training.runs.recipe import Recipe, make_recipe, read_recipe
-from training.runs.train import train
+from training.runs.train import starting_model, train
 from training.studies.driver import Bench, digest
 from training.studies.plans import nested
 from training.studies.text import slug
@@ -112,6 +113,12 @@ class Trainee:
             for step in range(1, steps + 1)
         ]
 
+    def start(self) -> Checkpoint:
+        """The model that the run starts from: the recipe's, or an untrained one."""
+        if not (path := self._folder().with_name(f"start-{self.seed}.safetensors")).exists():
+            starting_model(self.rules, self.arm.config, self.arm.settings, self.seed).save(path)
+        return Checkpoint(path)
+
     def after(self, minutes: float) -> Checkpoint:
         """One run serves ever longer times. A time that it has passed gets a run of its own."""
         path = self._folder() / f"after-{minutes}-minutes.safetensors"
@@ -128,7 +135,7 @@ class Trainee:
 
     @cached_property
     def _identity(self) -> dict[str, Any]:
-        return {"rules": self.rules.fingerprint, "recipe": self.arm.recipe.to_dict()}
+        return run_identity(self.rules, self.arm.config, self.arm.settings)
 
     def _folder(self, **budget: float) -> Path:
         home, mark = self.bench.path / "runs", digest({"run": self._identity, **budget})[:10]

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,7 +13,8 @@ from tensorboard.plugins.hparams.metadata import (
     parse_session_start_info_plugin_data,
 )
 
-from tafl_env import InputError
+from tafl_env import InputError, Rules
+from tests.support import made_up_model
 from training import run_experiment
 from training.runs.recipe import make_recipe, read_recipe
 from training.stats.elo import expected_score, lead
@@ -23,7 +25,7 @@ from training.studies.plans import built_in
 from training.studies.results import Elo
 
 HOSTILE = "<b>$\\a$ \x1b[31m/../x"
-LOSS = "def extra(batch): return {{'small': {} * batch.value.square().mean()}}"
+LOSS = "def extra(step): return {{'small': {} * step.values.square().mean()}}"
 FILE = """Title = "Mine"
 variant = "mine.toml"
 config = "recipe.toml"
@@ -76,7 +78,7 @@ def test_a_file_is_trained_rated_drawn_and_resumed(tafl, tmp_path, trainings, mo
     for arm in data["arms"]:
         assert arm["interval"][0] < arm["elo"] < arm["interval"][1]
         assert arm["elo"] == pytest.approx(np.mean([run["elo"] for run in arm["runs"]]))
-        assert [point["games"] for point in arm["curve"]] == [2, 4]
+        assert [point["games"] for point in arm["curve"]] == [0, 2, 4]
     usual, other = data["arms"]
     assert usual["gain"] is None and other["verdict"] == "undecided"
     assert data["anchors"][0]["agent"] == "random" and data["variant"] == "mine"
@@ -102,6 +104,28 @@ def test_arms_that_differ_in_play_alone_share_a_run_of_so_many_minutes(tmp_path,
     assert len(trainings) == 2 and trainings[0]["minutes"] == 0.002 > trainings[1]["minutes"]
     assert result.arms[0]["runs"][0]["model"] == result.arms[1]["runs"][0]["model"]
     assert result.arms[0]["curve"][-1]["minutes"] >= 0.004 and "one seed" in str(result)
+
+
+def test_research_code_is_ablated_and_a_changed_file_is_trained_again(
+    tmp_path, trainings, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    arms = [{"name": "usual"}, {"name": "mine", "settings": {"loss.function": "extra_loss:extra"}}]
+    plan = {"arms": arms, "seeds": 1, "checkpoints": 1, "anchors": [], "budget": {"games": 2}}
+    plan |= {"settings": {"network.start_from": "start.safetensors"}}
+    plan |= {"matches": {"games": 2, "balanced": False}}
+
+    def trained(weight, spread):
+        made_up_model(Rules.load("brandubh"), spread).save("start.safetensors")
+        Path("extra_loss.py").write_text(LOSS.format(weight))
+        trainings.clear()
+        result = run_experiment("smoke", settings=plan, out="out", workers=1)
+        assert result.arms[0].curve[0] == result.arms[1].curve[0]  # the model that they start from
+        return [call["out"].parent.name.partition("-")[0] for call in trainings]
+
+    assert trained(1, 0.05) == ["usual", "mine"] and trained(1, 0.05) == []
+    assert trained(20, 0.05) == ["mine"]
+    assert trained(20, 0.04) == ["usual", "mine"] and len(list(tmp_path.glob("out/runs/*"))) == 5
 
 
 def test_a_head_to_head_has_the_elo_of_a_match():
