@@ -47,7 +47,7 @@ def finished(rows: Sequence[Row]) -> list[Row]:
 
 
 def record_of(rules: Rules, row: Row, attackers: str, defenders: str = "") -> GameRecord:
-    tags = {"event": "tafl balance", "attackers": attackers, "defenders": defenders or attackers}
+    tags = {"attackers": attackers, "defenders": defenders or attackers}
     result = Outcome(WINNERS[row["score"]], Reason(row["reason"]))
     return GameRecord(rules, moves=list(map(Move.parse, row["moves"])), tags=tags, result=result)
 

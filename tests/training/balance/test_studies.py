@@ -7,6 +7,7 @@ import pytest
 
 from agents.base import ForfeitError
 from agents.models import checksum, find_model
+from agents.search.kind import Kind
 from agents.simple import RandomAgent
 from tafl_env import InputError, Rules, read_records
 from tests.support import start_tafl, wait_until
@@ -206,6 +207,13 @@ def test_forfeits_are_out_of_the_figures_and_said_beside_them(tmp_path, monkeypa
         study("all")
     fragile = ()
     assert study("all").results[0].games == 20
+
+
+def test_a_quiet_limit_that_a_player_cannot_know_is_lifted_in_the_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(Kind, "plays_by", lambda _, rules, __: rules.replace(quiet_limit=0))
+    rules = Rules.load("brandubh").replace(quiet_limit=4, name="short")
+    (found,) = study_balance(rules, out=tmp_path, settings=LADDER_ONLY, **QUICK).variants
+    assert found.variant == "short (quiet_limit=0)" and "quiet" not in str(found.top.endings)
 
 
 def test_a_changed_variant_is_named_apart_and_its_squares_are_marked(tafl, tmp_path, monkeypatch):

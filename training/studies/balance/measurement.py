@@ -94,8 +94,9 @@ class Measurement:
             rows, variant=rules.name, agent=spec.text, player=player, model=model
         )
         shown = percent(rung.defenders_score, rung.interval)
-        self._bench.say(f"{rules.name}, {spec.text}: defenders {shown}")
-        self._samples += [record_of(rules, r, player) for r in kept[:_SAMPLE_GAMES] if "moves" in r]
+        self._bench.say(f"{rules.name}. {player}: defenders {shown}")
+        samples = [record_of(rules, row, player) for row in kept[:_SAMPLE_GAMES] if "moves" in row]
+        self._samples[:0] = samples  # the strongest first
         return _Played(rung, rows, spec)
 
     def _trained_rung(self, arm: Arm, minutes: float, given: Sequence[Spec]) -> _Played:

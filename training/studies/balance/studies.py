@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from agents.specs import rules_for
 from tafl_env import GameRecord, Rules
 from tafl_env.records import format_record
 from training.runs.recipe import default_recipe
@@ -60,7 +61,8 @@ def study_balance(
         bench.planned = len(subjects) * study.planned_games
         findings, records = [], dict[str, list[GameRecord]]()
         for subject, specs, arm in zip(subjects, ladders, arms, strict=True):
-            measurement = Measurement(bench, study, subject, compares)
+            played = dataclasses.replace(subject, rules=rules_for(subject.rules, specs))
+            measurement = Measurement(bench, study, played, compares)
             findings.append(measurement.finding(specs, arm))
             records |= measurement.files
         from training.studies.balance.page import as_html  # matplotlib is slow to import

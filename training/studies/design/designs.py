@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from agents.specs import rules_for
 from tafl_env import GameRecord, InputError, Rules
 from tafl_env.inputs.settings import validate
 from training.studies import driver
@@ -192,7 +193,8 @@ class Design:
             for game in batch.get("samples", ()):
                 rules = self._changed(choice)
                 who = in_words(self._agents[1], rules, compares=True)
-                self.samples[rules.fingerprint].append(record_of(rules, game, who))
+                record = record_of(rules_for(rules, self._specs[1:]), game, who)
+                self.samples[rules.fingerprint].append(record)
 
     def _candidate(self, choice: Choice) -> Candidate:
         rules, figures = self._changed(choice), self._figures(choice)
