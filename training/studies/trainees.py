@@ -113,9 +113,9 @@ class Trainee:
             for step in range(1, steps + 1)
         ]
 
-    def start(self) -> Checkpoint:
-        """The model that the run starts from: the recipe's, or an untrained one."""
-        if not (path := self._folder().with_name(f"start-{self.seed}.safetensors")).exists():
+    def start(self, kept: Checkpoint) -> Checkpoint:
+        """The model that a checkpoint's run started from: the recipe's, or an untrained one."""
+        if not (path := kept.model.with_name("step-0.safetensors")).exists():
             starting_model(self.rules, self.arm.config, self.arm.settings, self.seed).save(path)
         return Checkpoint(path)
 

@@ -1,6 +1,7 @@
 """`study_balance`: runs or resumes a study, and writes its results."""
 
 import dataclasses
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -68,7 +69,9 @@ def study_balance(
         from training.studies.balance.page import as_html  # matplotlib is slow to import
 
         result = StudyResult(bench.path, plain(dataclasses.asdict(study)), findings)
-        files = {file: "\n".join(map(format_record, games)) for file, games in records.items()}
+        with warnings.catch_warnings():  # these files are for `tafl play`
+            warnings.filterwarnings("ignore", "OpenTafl may misplay")
+            files = {file: "\n".join(map(format_record, own)) for file, own in records.items()}
         files |= {"results.csv": result.as_csv(), "report.html": as_html(result, records)}
         bench.publish(result, files)
     return result

@@ -7,7 +7,7 @@ from typing import Any
 from tafl_env import Game, InputError, Piece, Rules, Square, engine
 from tafl_env.inputs.settings import merge, shorten, suggestion
 from tafl_env.rules.layouts import parse_board, write_position
-from tafl_env.rules.switches import PIECE_NAMES
+from tafl_env.rules.switches import PIECE_NAMES, SWITCHES
 from tafl_env.rules.symmetry import transform_square
 from training.arena.handicap import free_squares, is_open
 from training.studies.plans import nested
@@ -81,7 +81,6 @@ _ZONE_KEYS = {
     "corners.hostile_empty": ("the corners are hostile to {}", "the corners are not hostile to {}"),
 }
 _GROUPS = ("switches", "layout", "attackers", "defenders", "throne", "corners")
-LOCKS = (*_GROUPS, "goal", *_SWITCHES, *_ZONE_KEYS)
 # Switches that no design changes, so that locking them is harmless.
 _NEVER_CHANGED = (
     "repetition_count",
@@ -90,6 +89,12 @@ _NEVER_CHANGED = (
     "shieldwall_front",
     "camps",
 )
+_SWITCHES |= {  # a new switch needs no words of its own here
+    key: {value: f"{switch.title}: {label}" for value, label in switch.options.items()}
+    for key, switch in SWITCHES.items()
+    if key not in {"goal", *_SWITCHES, *_NEVER_CHANGED}
+}
+LOCKS = (*_GROUPS, "goal", *_SWITCHES, *_ZONE_KEYS)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any
 from agents.specs import rules_for
 from tafl_env import GameRecord, InputError, Rules
 from tafl_env.inputs.settings import validate
+from tafl_env.rules.variant import diagram
 from training.studies import driver
 from training.studies.design.beliefs import Choice
 from training.studies.design.changes import possible_changes, read_locks
@@ -18,7 +19,6 @@ from training.studies.design.fairness import DesignSettings, Figures, Kind, Tall
 from training.studies.design.games import FRESH, Players, tally_of
 from training.studies.design.report import Candidate, DesignResult
 from training.studies.design.search import Batch, Search
-from training.studies.design.variant_files import diagram, variant_file
 from training.studies.driver import Bench, Row
 from training.studies.games import finished, record_of
 from training.studies.players import in_words, player, warn_of_clocks
@@ -238,15 +238,13 @@ def design_variant(
     rules, aim = Rules.load(variant), {} if rating is None else {"rating": rating}
     wanted = validate(DesignSettings, {**(settings or {}), **aim})
     locks = [lock] if isinstance(lock, str) else lock
-    design, path = (
-        Design(rules, wanted, minutes, games, locks, agents, seed),
-        DESIGN.folder(out, rules.name),
-    )
+    design = Design(rules, wanted, minutes, games, locks, agents, seed)
+    path = DESIGN.folder(out, rules.name)
     with driver.open_bench(DESIGN, path, workers, ray_address, progress) as bench:
-        result = design.run(bench)
-        files = {
-            f"{found.name}.toml": variant_file(Rules.from_dict(found.rules), rules, found.changes)
-            for found in result.candidates
-        }
+        result, files = design.run(bench), {}
+        for found in result.candidates:
+            words = " ".join(f"{change}." for change in found.changes) or "Nothing is changed."
+            described = found.rules | {"description": f"Designed from {rules.name}. {words}"}
+            files[f"{found.name}.toml"] = Rules.from_dict(described).to_toml(rules)
         bench.publish(result, files | {"report.html": result.as_html(design.samples)})
     return result

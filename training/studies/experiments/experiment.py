@@ -70,7 +70,7 @@ class _Field:
                 trainee = Trainee(bench, rules, arm, seed)
                 kept = trainee.in_steps(plan.budget, plan.checkpoints)
                 trainee.spec(kept[-1])  # a model that cannot play is told at once
-                self._models[arm.name, seed] = trainee, [trainee.start(), *kept]
+                self._models[arm.name, seed] = trainee, [trainee.start(kept[0]), *kept]
         ratings = len(self._models) * (plan.checkpoints + 1) + len(plan.anchors)
         bench.planned = ratings * self._games + (len(arms) - 1) * plan.seeds * plan.matches.games
 
