@@ -98,7 +98,7 @@ def data_folder() -> Path:
 
 def plain_name(name: str) -> str:
     """A name as part of a file's."""
-    return re.sub(r"[\W_]+", "-", name.lower())[:60].strip("-")
+    return re.sub(r"[\W_]+", "-", re.sub("['\u2019]", "", name.lower()))[:60].strip("-")
 
 
 def is_notes(path: Path) -> bool:

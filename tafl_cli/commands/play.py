@@ -27,7 +27,10 @@ def mend(rules: "Rules", progress: Callable[[float], None]) -> "Finding":
     from training.studies.quick import quick_repair
 
     found = quick_repair(rules, progress=progress)
-    headline = "A proposed change" if found.rules else "No change to propose"
+    if found.rules:
+        headline = "This change evens it" if found.fair else "The nearest change found"
+    else:
+        headline = "It needs no change" if found.fair else "No change was found"
     figures = found.fair, found.defenders_score, found.interval, found.games
     return Finding(headline, found.words, *figures, found.rules, found.changes)
 

@@ -136,7 +136,7 @@ def test_a_verdict_and_a_repair_are_shown_and_the_repair_is_taken(start, monkeyp
     user.click("Make it fair")
     finish()
     assert (user.picture()[:400] != before).any() and not user.screen.draft.changed
-    user.click("Is it fair?")  # which has become "Use this change"
+    user.click("Make it fair")  # which has become "Use this change"
     assert user.screen.draft.check.rules == mended and user.screen.fairness.finding.fair
     user.click("Is it fair?", "Undo")
     assert user.screen.fairness.running is None and len(closed) == 3

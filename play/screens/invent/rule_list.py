@@ -9,7 +9,7 @@ from pygame import FRect
 from play.screens.base import Host
 from play.screens.menus.dialogs import Sheet, closing
 from play.screens.menus.prompt import Prompt
-from play.state.invent.draft import Draft
+from play.state.invent.draft import CAMP, Draft
 from play.ui import theme
 from play.ui.canvas import columns, split
 from play.ui.controls import Action, Page
@@ -31,12 +31,13 @@ _GROUPS = {
     ("attacker", "defender"): "All but the king",
     PIECE_NAMES: "Everyone",
 }
+_ZONE_NAMES = {"throne": "the throne", "corners": "a corner", CAMP: "a camp"}
 _ZONE_SWITCHES = {
-    "may_stop": "who may stop",
-    "may_pass": "who may pass",
-    "may_enter": "who may enter",
-    "hostile_empty": "hostile, empty, to",
-    "hostile_occupied": "hostile, taken, to",
+    "may_stop": "Who may stop on {}",
+    "may_pass": "Who may cross {}",
+    "may_enter": "Who may enter {}",
+    "hostile_empty": "Empty, {} is hostile to",
+    "hostile_occupied": "Occupied, {} is hostile to",
 }
 
 
@@ -121,7 +122,8 @@ class RuleList:
     def _zone_rows(self) -> Iterator[tuple[str, str, Action | None]]:
         for key, zone in self._draft().look.zones.items():
             for field, words in _ZONE_SWITCHES.items() if zone.squares else ():
-                title, now = f"{key.rpartition('.')[2].capitalize()}: {words}", getattr(zone, field)
+                title = words.format(_ZONE_NAMES.get(key) or f"camp {key.partition('.')[2]}")
+                now = getattr(zone, field)
                 change = partial(self._draft().set, f"{key}.{field}")
                 options = [
                     Option(label, "", partial(change, list(group)), group == now)
