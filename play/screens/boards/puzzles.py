@@ -148,7 +148,7 @@ class Puzzles(BoardScreen):
             return "Solved!", f"{ending or 'That holds.'} {note}".strip()
         if wrong := attempt.refutation:
             natural = puzzle.trap and attempt.game.moves[0] == puzzle.trap.line[0]
-            return f"Not {wrong.line[0]}", wrong.text + " Many would try it." * bool(natural)
+            return f"Not {wrong.line[0]}", "A natural try. " * bool(natural) + wrong.text
         if not attempt.human_to_move:
             headline, text = f"Trying {attempt.game.moves[-1]}…", ""
         elif attempt.game.ply:

@@ -99,7 +99,9 @@ def _entry(record: GameRecord, prefix: str, *more: str, title: str = "") -> Entr
 
 
 def numbered(number: int, record: GameRecord) -> Entry:
-    return _entry(record, f"#{number}  ", record.tags.get("date", ""))
+    ratings = [record.tags.get(f"{side}-elo", "") for side in Side]
+    rated = "rated {} v {}".format(*ratings) * all(ratings)
+    return _entry(record, f"#{number}  ", record.tags.get("date", ""), rated)
 
 
 def names_no_rules(source: Source) -> bool:
