@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, pairwise
 from typing import Self
 
-from agents.analysis.chances import SUREST, calibration_for
+from agents.analysis.chances import SUREST, Ratings, between, calibration_for, ratings_of
 from agents.analysis.results import MARK_LOSSES, Line, MoveReview
 from agents.analysis.threads import in_order
 from agents.base import Agent, AgentError, Candidate
@@ -93,10 +93,15 @@ class Analyst:
         """The best line of an unfinished game, after as short a look as a review takes."""
         return self._proved(game, self._search(self._quick, game, 1)[0], REVIEW_PROOF_NODES)
 
-    def review(self, game: Game) -> Iterator[MoveReview]:
-        """A review of each move, in order, as soon as it is ready."""
+    def review(self, game: Game, ratings: Ratings | None = None) -> Iterator[MoveReview]:
+        """A review of each move, in order, as soon as it is ready.
+
+        With the attackers' and the defenders' `ratings`, the chances are those between such
+        players. The marks stay the same.
+        """
         self._stopped.clear()
-        return self._review(as_it_stands(game, self.rules))
+        reviews = self._review(as_it_stands(game, self.rules))
+        return (self._rated(review, ratings) for review in reviews) if ratings else reviews
 
     def stop(self) -> None:
         """End a review, or make `lines` return what it has."""
@@ -130,6 +135,15 @@ class Analyst:
         if end.outcome and not end.outcome.winner and candidate.value == 0:
             return Line(moves, 0.0)  # a draw is half a point for people too
         return Line(moves, self._calibration.value(candidate.value, game.turn))
+
+    def _rated(self, review: MoveReview, ratings: Ratings) -> MoveReview:
+        before, after = (
+            between(ratings, value, review.side, self._spec.options.get("model"))
+            for value in (review.value, review.after)
+        )
+        line = dataclasses.replace(review.line, value=before)
+        loss = review.chance - review.chance_after
+        return dataclasses.replace(review, line=line, after=after, unrated_loss=loss)
 
     def _proved(self, game: Game, line: Line, nodes: int) -> Line:
         """A proof in place of the position's best line, if the solver finds one."""
@@ -229,7 +243,7 @@ def review_games(
         if key not in analysts:
             analysts[key] = Analyst(record.rules, agent, seed)
         reviews = []
-        for found in analysts[key].review(record.to_game()):
+        for found in analysts[key].review(record.to_game(), ratings_of(record)):
             if stop.is_set():
                 break
             reviews.append(found)

@@ -47,6 +47,7 @@ class MoveReview:
     move: Move
     after: float  # the value for the mover once the move is made
     line: Line  # the best one before it. A proof in it holds for the position, whatever is played
+    unrated_loss: float | None = None  # if ratings moved the chances, the mark still goes by this
 
     @property
     def best(self) -> Move:
@@ -67,7 +68,8 @@ class MoveReview:
 
     @property
     def mark(self) -> str:
-        loss = 0 if self.move == self.best else self.chance - self.chance_after
+        loss = self.chance - self.chance_after if self.unrated_loss is None else self.unrated_loss
+        loss = 0 if self.move == self.best else loss
         return next((mark for mark, least in MARK_LOSSES.items() if loss >= least), "")
 
     @property

@@ -6,6 +6,7 @@ from functools import partial
 import pygame
 
 from agents.analysis import MoveReview, annotate
+from agents.analysis.chances import ratings_of
 from play.screens.base import Host
 from play.screens.boards.board_screen import BoardScreen
 from play.screens.boards.notes import TOOLBAR_HEIGHT, Notes
@@ -48,7 +49,8 @@ class Review(BoardScreen):
         notebook.go_to(len(record.moves) if own_game else ply or 0)
         super().__init__(app, notebook)
         self.notes = Notes(app, notebook, self._annotated, saved)
-        self.report, self._reported = Report(record.to_game()), notebook.played
+        self.report = Report(record.to_game(), ratings=ratings_of(record))
+        self._reported = notebook.played
         self.panel: OpeningsPanel | None = None
         self.running = False
         self.pointing = False  # whether the arrow keys pick a square, or step through the moves
@@ -132,7 +134,7 @@ class Review(BoardScreen):
         if self._reported is not notebook.played:  # another line has become the game
             self.report.close()
             self.record, self._reported = notebook.record(), notebook.played
-            self.report = Report(self.record.to_game())
+            self.report = Report(self.record.to_game(), ratings=ratings_of(self.record))
         news = self.report.follow()
         if (
             news

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from agents.analysis import Analyst, MoveReview
+from agents.analysis.chances import Ratings
 from play.state.thinker import Thinker
 from tafl_env import Game, Side, engine
 from tafl_env.inputs.missing import describe
@@ -23,11 +24,11 @@ def _for_defenders(side: Side, chance: float) -> float:
 
 
 class Report:
-    def __init__(self, game: Game, spec: str | None = None) -> None:
+    def __init__(self, game: Game, spec: str | None = None, ratings: Ratings | None = None) -> None:
         self.reviews: list[MoveReview] = []  # by ply
         self.done = False
         self.failure = ""
-        self._game = game.copy()
+        self._game, self._ratings = game.copy(), ratings
         self._loser = game.outcome and game.outcome.winner and game.outcome.winner.opponent
         self._found: list[MoveReview] = []  # the other thread adds to it
         self._thinker = Thinker(partial(Analyst, game.rules, spec))
@@ -105,7 +106,7 @@ class Report:
         return [review.ply for review in [r for r in found if r.side is side] or found]
 
     def _review(self, analyst: Analyst) -> None:
-        for review in analyst.review(self._game):
+        for review in analyst.review(self._game, self._ratings):
             if self.done:
                 break
             self._found.append(review)
