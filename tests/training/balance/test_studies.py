@@ -235,6 +235,24 @@ def test_a_quick_verdict_tells_its_progress_and_leaves_no_file(tmp_path, monkeyp
     assert found.words.startswith("Between the strongest players tried")
 
 
+def test_progress_can_cancel_a_study_which_keeps_its_games(tmp_path):
+    def cancel(share):
+        if share > 0.25:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        study_balance("brandubh", out=tmp_path, settings=LADDER_ONLY, progress=cancel, **QUICK)
+    (file,) = tmp_path.glob("played/*")
+    assert len(json.loads(file.read_text())["rows"]) == 7
+
+
+def test_escape_codes_in_a_name_do_not_reach_the_terminal(tafl, tmp_path):
+    changes = ["name=a\x1b[31mb", *(f"{key}.games=0" for key in LADDER_ONLY)]
+    words = ["--agent", "random", "--games", 2, "--workers", 1, *(f"--set={c}" for c in changes)]
+    printed = tafl("balance", "brandubh", *words, "--out", tmp_path)
+    assert "[31mb" in printed.out and "\x1b" not in printed.out + printed.err
+
+
 def test_another_study_in_the_folder_keeps_the_earlier_results(tmp_path):
     options = {"games": 4, "settings": LADDER_ONLY, "workers": 1, "out": tmp_path}
     study_balance("brandubh", agents=["random"], **options)

@@ -21,6 +21,7 @@ class Handicap(Result):
 
     games: int
     tried: list[int]
+    nearest: int
     extra_attackers: float | None
     interval: list[float] | None
     beyond: str | None
@@ -48,7 +49,4 @@ def measure_material(rules: Rules, games: int, play: Play) -> tuple[Handicap, Wo
     fit = fit_logistic(design, scores, np.arange(games))
     worth = fit.ratio(np.array([0.0, 0, -1]), np.array([0.0, 1, 0]))
     value, interval = (worth.value, [worth.low, worth.high]) if worth else (None, None)
-    handicap = Handicap(
-        **{key: value for key, value in found.to_dict().items() if key != "nearest"}
-    )
-    return handicap, Worth(games=games, attackers=value, interval=interval)
+    return Handicap(**found.to_dict()), Worth(games=games, attackers=value, interval=interval)

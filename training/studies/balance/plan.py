@@ -38,12 +38,10 @@ def _read_sweep(value: Any, prefix: str = "") -> Any:
     for key, values in value.items():
         if isinstance(values, Mapping):
             sweep |= _read_sweep(values, f"{prefix}{key}.")
-        elif not isinstance(values, list | tuple) or not 1 < len({*map(show, values)}) == len(
-            values
-        ):
-            raise ValueError(f"{prefix}{key} needs a list of two or more different values")
-        else:
+        elif isinstance(values, list | tuple) and 1 < len({*map(show, values)}) == len(values):
             sweep[prefix + key] = list(values)
+        else:
+            raise ValueError(f"{prefix}{key} needs a list of two or more different values")
     return sweep
 
 
@@ -133,13 +131,8 @@ class Study:
     def planned_games(self) -> int:
         """For one variant, roughly."""
         rungs = len(self.agents) + len(self.trained.minutes) * self.trained.seeds
-        others = (
-            self.forecast_games
-            + self.thought_games
-            + self.first_move_games
-            + 2 * self.handicap_games
-        )
-        return rungs * self.games + others
+        extra = self.forecast_games + self.thought_games + self.first_move_games
+        return rungs * self.games + extra + 2 * self.handicap_games
 
     def __post_init__(self) -> None:
         if not (self.agents or self.trained.minutes):

@@ -86,15 +86,7 @@ class DesignResult(Report):
             )
             for name, entry in [("as it stands", self.original), *enumerate(self.candidates, 1)]
         ]
-        heads = (
-            "candidate",
-            "games",
-            "strong play",
-            "weak play",
-            "drawn",
-            "moves",
-            "strong v weak",
-        )
+        heads = "candidate", "games", "strong play", "weak play", "drawn", "moves", "strong v weak"
         return Table("On fresh games", heads, rows)
 
     def __str__(self) -> str:

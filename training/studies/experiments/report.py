@@ -80,14 +80,7 @@ class ExperimentResult(Report):
     matches: list[Match]
 
     def __str__(self) -> str:
-        heads = (
-            "arm",
-            "rating (95% interval)",
-            "at the start",
-            "each seed",
-            "positions",
-            "minutes",
-        )
+        heads = "arm", "rating (95% interval)", "at the start", "each seed", "positions", "minutes"
         rows = [
             (
                 arm.name,
