@@ -8,9 +8,11 @@ from itertools import chain, pairwise
 from typing import Self
 
 from agents.analysis.chances import SUREST, Ratings, between, calibration_for, ratings_of
+from agents.analysis.habits import Habits
 from agents.analysis.results import MARK_LOSSES, Line, MoveReview
 from agents.analysis.threads import in_order
 from agents.base import Agent, AgentError, Candidate
+from agents.human import Predictor
 from agents.models import Style
 from agents.prover.solver import Solver, as_it_stands
 from agents.specs import SEED_MASK, Spec, parse_spec
@@ -100,7 +102,7 @@ class Analyst:
         players. The marks stay the same.
         """
         self._stopped.clear()
-        reviews = self._review(as_it_stands(game, self.rules))
+        reviews = self._review(as_it_stands(game, self.rules), ratings)
         return (self._rated(review, ratings) for review in reviews) if ratings else reviews
 
     def stop(self) -> None:
@@ -200,10 +202,11 @@ class Analyst:
             game.play(move)
             best = following
 
-    def _review(self, whole: Game) -> Iterator[MoveReview]:
+    def _review(self, whole: Game, ratings: Ratings | None) -> Iterator[MoveReview]:
         """Each move waits for the reply to it, which often shows what the search had missed."""
         self._quick.reset(self._seed)
         self._solver = Solver(self.rules, _TABLE_MEGABYTES)
+        people, elos = Predictor(self.rules), dict(zip(Side, ratings or (), strict=False))
         for step, reply in pairwise(chain(self._steps(whole), [None])):
             assert step is not None
             game, move = step.game, step.played.moves[0]
@@ -214,7 +217,11 @@ class Analyst:
                 return
             proved = step.best.winner and (step.lost or step.best.moves[0] == move)
             after = step.best.value if proved else step.played.value
-            yield MoveReview(game.ply, game.turn, move, after, step.best)
+            review = MoveReview(game.ply, game.turn, move, after, step.best)
+            if review.mark:
+                habits = Habits.of(people, game, (move, review.best), elos.get(game.turn))
+                review = dataclasses.replace(review, habits=habits)
+            yield review
 
 
 def _rank(line: Line) -> tuple[float, float]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from agents.analysis.habits import Habits
 from agents.prover.solver import wins_in
 from tafl_env import GameRecord, InputError, Move, Side
 from tafl_env.records.remarks import MARK_NAMES, Remarks
@@ -48,6 +49,7 @@ class MoveReview:
     after: float  # the value for the mover once the move is made
     line: Line  # the best one before it. A proof in it holds for the position, whatever is played
     unrated_loss: float | None = None  # if ratings moved the chances, the mark still goes by this
+    habits: Habits | None = None  # of a marked move
 
     @property
     def best(self) -> Move:
@@ -84,6 +86,11 @@ class MoveReview:
         more = " ".join(map(str, line.moves[1:_QUOTED_PLIES]))
         return f"{name}: {self.best} {worth}{', with ' if more else ''}{more}"
 
+    @property
+    def insight(self) -> str:
+        """For a marked move: whether it was a natural one, and the better one hard to find."""
+        return self.habits.remark(self.best) if self.habits and self.mark else ""
+
     def to_dict(self) -> dict[str, Any]:
         line = self.line.to_dict()
         return {
@@ -96,6 +103,8 @@ class MoveReview:
             "line": line["moves"],
             "winner": line["winner"],
             "plies": line["plies"],
+            "habits": self.habits and vars(self.habits),
+            "insight": self.insight,
         }
 
 
@@ -117,6 +126,6 @@ def annotate(record: GameRecord, reviews: Iterable[MoveReview]) -> GameRecord:
         own = round(100 * review.chance_after)
         attackers = own if review.side is Side.ATTACKERS else 100 - own
         chances = f"Attackers {attackers}%, defenders {100 - attackers}%"
-        note = f"{chances}. {review.advice}" if review.mark else chances
+        note = ". ".join(filter(None, (chances, review.advice, review.insight)))
         comments[number] = str(Remarks.parse(comments.get(number, ""))._replace(note=note))
     return replace(record, comments=comments)

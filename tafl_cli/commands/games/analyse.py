@@ -47,6 +47,7 @@ def _describe_game(number: int, record: "GameRecord", reviews: list["MoveReview"
         chances = f"{review.chance:4.0%} to {review.chance_after:4.0%}"
         move = f"{review.move}{review.mark}"
         rows.append(f"{review.ply // 2 + 1:4}  {review.side:11}{move:11}{chances}  {review.advice}")
+        rows += [f"{'':42}{review.insight}"] if review.insight else []
     marks = Counter((review.side, review.mark) for review in reviews)
     for side in Side:
         counts = (f"{name}s {marks[side, mark]}" for mark, name in MARK_NAMES.items())

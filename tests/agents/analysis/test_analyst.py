@@ -8,6 +8,8 @@ import pytest
 from agents import AgentError, load_agent
 from agents.analysis import Analyst, Proof, Solver, annotate, review_games
 from agents.analysis.chances import SUREST
+from agents.analysis.habits import Habits
+from agents.human import Predictor
 from agents.models import Style
 from tafl_env import Game, GameRecord, Rules, Side
 from tests.agents.analysis.test_solver import FORK
@@ -97,6 +99,24 @@ def test_a_saved_review_without_the_word_gives_way_too():
         2: "Mine (Attackers 5%, defenders 95%)",
     }
     assert annotate(record, reviews) == plain
+
+
+def test_a_marked_move_is_weighed_by_what_players_of_the_movers_rating_do():
+    first = next(Analyst(BRANDUBH, QUICK).review(SQUANDERED, (1234.4, 9000)))
+    shares = Predictor(BRANDUBH).likelihoods(Game(BRANDUBH, *SQUANDERED.start), 1234)
+    assert first.habits == Habits(1234, shares[first.move], shares[first.best])
+    for played, best, insight in [
+        (
+            0.4,
+            0.01,
+            "A natural mistake: 40% of players rated 900 would make it. Hardly any of them",
+        ),
+        (0.01, 0.8, "Most players rated 900 would find d3-d5."),
+    ]:
+        review = dataclasses.replace(first, habits=Habits(900, played, best))
+        node = annotate(GameRecord.from_game(SQUANDERED), [review]).tree().children[0]
+        assert insight in node.note and (node.comment, node.review_mark) == ("", "??")
+    assert dataclasses.replace(first, habits=Habits(900, 0.1, 0.1)).insight == ""
 
 
 def check_claims(game, agent):
