@@ -222,7 +222,10 @@ class Rules(Switches):
 
     def to_opentafl(self) -> str:
         """The OpenTafl rules string. A `RulesError` names the switches that it cannot express."""
-        return opentafl.write_rules(self)
+        text, found = opentafl.write_rules(self), _NAME_AND_CHANGES.fullmatch(self.name)
+        if found and found[1] in variant_names():  # `load` lists the changes again
+            return re.sub(r"name:\S+", f"name:{found[1]}", text, count=1)
+        return text
 
     @cached_property
     def fingerprint(self) -> str:

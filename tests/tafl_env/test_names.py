@@ -41,6 +41,12 @@ def test_a_file_cannot_take_a_built_in_name_for_other_rules(tmp_path, file, text
     assert Rules.load(tmp_path / file).name.startswith(name)
 
 
+def test_a_rules_string_bears_the_built_in_name_and_is_named_apart_when_read():
+    endless = Rules.load("brandubh").replace(quiet_limit=0)
+    text = f"dim:7 name:brandubh surf:n ks:c cenh: {START}"
+    assert endless.to_opentafl() == text and Rules.load(text).name.startswith("brandubh (")
+
+
 def test_the_command_names_a_changed_variant(tafl):
     shown = json.loads(tafl("variants", "brandubh", "--set", "king_range=2", "--json").out)
     assert shown["variants"] == ["brandubh (king_range=2)"]
