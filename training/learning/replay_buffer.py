@@ -1,8 +1,9 @@
 """The newest samples of a run, in a ring."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from tafl_env.kernels.state import PLY_LIMIT
 
 # Copying whole rows of bytes is far quicker than copying field by field.
 _RAW = np.dtype((np.void, SAMPLE.itemsize))
+
+Shun: TypeAlias = Callable[[NDArray[Any]], NDArray[np.bool_]]
 
 
 class ReplayBuffer:
@@ -34,10 +37,18 @@ class ReplayBuffer:
     def between(self, first: int, end: int) -> NDArray[Any]:
         return self.take(np.arange(first, end))
 
-    def draw(self, count: int, window: float, random: np.random.Generator) -> "Drawn":
-        """Random samples from the newest share, `window`, of the run so far."""
+    def draw(
+        self, count: int, window: float, random: np.random.Generator, shun: Shun | None = None
+    ) -> "Drawn":
+        """Random samples from the newest share, `window`, of the run so far.
+
+        Each that `shun` marks is drawn once more, so their share falls to its square.
+        """
         oldest = max(self.first, int(self.end * (1 - window)))
         numbers = random.integers(oldest, self.end, count)
+        if shun:
+            marked = shun(self.take(numbers))
+            numbers[marked] = random.integers(oldest, self.end, marked.sum())
         return Drawn(self, numbers, self.take(numbers))
 
     def take(self, numbers: NDArray[np.int64]) -> NDArray[Any]:

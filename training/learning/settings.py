@@ -27,6 +27,7 @@ class LearnerSettings:
     reuse: Annotated[float, Field(gt=0, le=1000)] = 2.5
     buffer: Annotated[int, Field(ge=16, le=100_000_000)] = 2_000_000
     window: Annotated[float, Field(gt=0, le=1)] = 0.5
+    shun_forced: bool = False
     average_steps: Annotated[int, Field(ge=1)] = 400
     learned_bonus: Annotated[float, Field(ge=0, le=10)] = 0.0
     lockstep: bool = False  # the workers never run ahead, even in a run against the clock

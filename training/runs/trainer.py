@@ -6,15 +6,18 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from agents.base import ForfeitError
 from agents.models import Model, spec_for
+from agents.networks.encoding import workbench
 from agents.networks.families import family_of
 from agents.networks.family import MAX_BONUS, Style
 from agents.specs import Spec, model_spec
 from training.arena.versions import versions
+from training.learning.forced import are_forced
 from training.learning.learner import Learner, is_reading
 from training.learning.replay_buffer import Drawn, ReplayBuffer
 from training.learning.worth import soldier_worths
@@ -66,6 +69,7 @@ class Trainer:
             self.progress, self._buffer = Progress(), ReplayBuffer(run.recipe.learner.buffer)
         for source in run.sources.values():
             source.open(pool, self.progress)
+        self._are_forced = partial(are_forced, workbench(self._variants))
         self._interrupts, self._next_game = Interrupts(), self.progress.games
         self._record, self._examine_next = run.folder.record(), False
 
@@ -191,7 +195,8 @@ class Trainer:
 
         def draw(step: int) -> tuple[Drawn, np.random.Generator]:
             random = np.random.default_rng([self._run.seed, step, 2])
-            return self._buffer.draw(settings.batch_size, settings.window, random), random
+            shun = self._are_forced if settings.shun_forced else None
+            return self._buffer.draw(settings.batch_size, settings.window, random, shun), random
 
         due = range(progress.steps, progress.steps + int(progress.owed // settings.batch_size))
         threaded = self._pool.workers > 1
@@ -306,4 +311,5 @@ class Trainer:
         tasks = [self._task(range(1), stage, brief=True) for stage in self._run.sources]
         results = [task.run() for task in tasks]
         self._learner.warm_up(results[-1].samples)
+        self._are_forced(results[-1].samples)
         list(self._pool.map(run_task, tasks[-1:] * self._pool.workers))
