@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.base import Agent, Candidate
-from agents.human.kernels.look import WIN
 from agents.human.predictor import (
+    AT_ONCE,
     HIGHEST_ELO,
     LOWEST_ELO,
     USUAL_ELO,
@@ -23,7 +23,7 @@ from tafl_env import Game, Move, Rules, engine
 from tafl_env.core import decode_move
 from tafl_env.kernels.state import Position
 
-_AT_ONCE = 0.97 * WIN  # beyond this value, a move wins or lets the enemy win at once
+_FREE_PLIES = 4  # which are as varied as people's, whatever the temper
 _PONDERED = 5  # the likeliest moves, which a strong player searches further
 
 
@@ -36,13 +36,13 @@ class Temper(NamedTuple):
 
 
 TEMPERS = {
-    800: Temper(1.5, 0, 1),
-    1200: Temper(1.15, 0, 1),
-    1500: Temper(0.95, 0, 1),
-    1800: Temper(0.75, 0, 1),
-    2100: Temper(0.5, 1, 1),
-    2400: Temper(0.4, 4, 8),
-    2600: Temper(0.4, 8, 30),
+    800: Temper(1.4, 0, 1),
+    1200: Temper(1.02, 0, 1),
+    1500: Temper(0.89, 0, 1),
+    1800: Temper(0.76, 0, 1),
+    2100: Temper(0.58, 0.6, 1),
+    2400: Temper(0.45, 3, 4),
+    2600: Temper(0.4, 6, 20),
 }
 
 
@@ -77,9 +77,11 @@ class Human(Agent):
         """The codes of the legal moves, and the chance that `choose` gives each."""
         opinion = self._predictor.opinion(position, [self.elo])
         logits, (temperature, care, _) = opinion.logits[0], self._temper
+        if position["ply"] < _FREE_PLIES and np.abs(opinion.values).max() < AT_ONCE:
+            return opinion.codes, softmax(logits)
         chances = softmax(logits / temperature + care * self._worth(position, opinion))
         if temperature > 1:  # looser, but no blinder to an end within two plies than people are
-            kinds, usual = np.digitize(opinion.values, (-_AT_ONCE, _AT_ONCE)), softmax(logits)
+            kinds, usual = np.digitize(opinion.values, (-AT_ONCE, AT_ONCE)), softmax(logits)
             chances *= np.bincount(kinds, usual)[kinds] / np.bincount(kinds, chances)[kinds]
         return opinion.codes, chances
 

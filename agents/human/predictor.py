@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.base import AgentError
+from agents.human.kernels.look import WIN
 from agents.human.kernels.state import SHORTLIST
 from agents.human.network import Shortlists, forward
 from agents.human.sight import Sight
@@ -18,6 +19,7 @@ from tafl_env.inputs.settings import shorten
 from tafl_env.kernels.state import Position
 
 LOWEST_ELO, USUAL_ELO, HIGHEST_ELO = 800, 1750, 2600
+AT_ONCE = 0.97 * WIN  # beyond this value, a move wins or lets the enemy win at once
 _GRADES = np.arange(LOWEST_ELO, HIGHEST_ELO + 1, 50)
 
 

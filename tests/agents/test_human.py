@@ -7,9 +7,12 @@ import pytest
 from agents import AgentError, load_agent
 from agents.human import Human, Predictor
 from agents.human.kernels.state import FEATURES, GLANCE_FEATURES, GLANCE_SLOTS
+from agents.human.network import Shortlists, forward
 from agents.human.weights import SHIPPED_WEIGHTS, read_arrays
 from agents.specs import parse_spec
 from tafl_env import Game, IllegalMoveError, Move, Rules, engine
+from tools.people.learning import chances, study_gradients
+from tools.people.measure import duel
 
 BRANDUBH = Rules.load("brandubh-1")
 # The king on a4 has one road, to a7.
@@ -56,7 +59,7 @@ def test_the_features_fit_their_tables():
     assert 2 * sight.mind["base"] <= FEATURES == len(weights["table"])
 
 
-@pytest.mark.parametrize("elo", [800, 1750])
+@pytest.mark.parametrize("elo", [800, 1750, 2600])
 def test_it_samples_and_repeats_with_its_seed_as_do_its_copies(elo):
     game, agent = Game(BRANDUBH), Human(BRANDUBH, 3, elo=elo)
     first = [agent.choose(game) for _ in range(12)]
@@ -66,19 +69,20 @@ def test_it_samples_and_repeats_with_its_seed_as_do_its_copies(elo):
     assert len(set(first)) > 1
 
 
-def test_an_ordinary_player_blocks_the_king_and_takes_a_win():
-    agent = Human(BRANDUBH, elo=1600)
+@pytest.mark.parametrize(("elo", "least"), [(800, 0.6), (1600, 0.9), (2400, 0.99)])
+def test_it_blocks_the_king_and_takes_a_win(elo, least):
+    agent = Human(BRANDUBH, elo=elo)
     for turn, ends in (("attackers", ("a5", "a6")), ("defenders", ("a7",))):
         game = Game(BRANDUBH, ROAD, turn)
-        codes, chances = agent.policy(engine.position_of(game))
+        codes, shares = agent.policy(engine.position_of(game))
         right = [engine.check_move(game, m) for m in game.legal_moves() if str(m.target) in ends]
-        assert chances[np.isin(codes, right)].sum() > 0.5
+        assert shares[np.isin(codes, right)].sum() > least
 
 
 def test_a_plain_win_is_graded_easier_than_an_odd_move():
     predictor, game = Predictor(BRANDUBH), Game(BRANDUBH, ROAD, "defenders")
     win, odd = [Move.parse("a4-a7")], [Move.parse("d4-g4")]
-    assert predictor.line_chance(game, win) > 0.5 > 0.01 > predictor.line_chance(game, odd)
+    assert predictor.line_chance(game, win) > 0.9 > 0.01 > predictor.line_chance(game, odd)
     assert predictor.grade(game, win) < predictor.grade(game, odd) == 2600
 
 
@@ -100,3 +104,24 @@ def test_other_rules_and_finished_games_are_refused():
 def test_the_rating_is_part_of_the_identity():
     plain, usual, low = (parse_spec(f"human{o}", BRANDUBH) for o in ("", ":elo=1750", ":elo=900"))
     assert plain.identity == usual.identity != low.identity
+
+
+def test_a_higher_rating_wins():
+    players = (Human(BRANDUBH, elo=elo) for elo in (1200, 1800))
+    assert float(duel(BRANDUBH, *players, 20).split()[0]) >= 0.75
+
+
+def test_the_learners_gradients_are_those_of_its_loss():
+    predictor, random = Predictor(BRANDUBH), np.random.default_rng(0)
+    predictor.likelihoods(game_of("d2-e2 d3-d2"))
+    mind, weights = predictor.sight.mind, read_arrays(SHIPPED_WEIGHTS)[0]
+    parts = mind["studies"], mind["numbers"], mind["first"][mind["chosen"]], np.float32(1400)
+    batch = Shortlists(*(np.array([part]) for part in parts))
+    for name, gradient in study_gradients(weights, batch, [3])[0].items():
+        nudge = (gradient + random.normal(0, gradient.std(), gradient.shape)).astype("f4")
+        nudge *= 0.0001 / (nudge * gradient).sum()
+        up, down = (
+            -np.log(chances(batch, forward(weights | {name: weights[name] + n}, batch).gains)[0, 3])
+            for n in (nudge, -nudge)
+        )
+        assert up - down == pytest.approx(0.0002, rel=0.1), name
