@@ -8,6 +8,7 @@ from agents.alphabeta.levels import LEVELS
 from agents.base import Agent, AgentError
 from agents.factories import load_code, with_arguments
 from agents.models import Model, find_model
+from agents.models.choosing import steady_model
 from agents.models.identity import code_identity, model_identity
 from agents.networks.families import family_of
 from agents.networks.planes.evaluators import first_positions, load_evaluator
@@ -188,6 +189,7 @@ def parse_spec(
     name, given = read_spec(text)
     kind = KINDS.get(name)
     usable = {k: v for k, v in (defaults or {}).items() if not kind or k in readers_of(kind)}
+    shipped = steady_model(rules) if (name, shipped) == ("level", SHIPPED) else shipped
     name, options = _expanded(name, usable | given, rules)
     if "evaluator" in options and options.keys() & {"model", "network"}:
         raise AgentError("evaluator= takes the place of model= and network=; give one kind")

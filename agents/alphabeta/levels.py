@@ -17,7 +17,7 @@ class Level:
     nodes: int  # the first ply is always searched in full
     carelessness: float = 0.0
     noise: float = 0.0  # in score units, of which an attacker is worth about 100
-    learned: bool = False  # whether it plays the shipped model
+    learned: bool = False  # whether it plays a network: see `steady_model`
     small_nodes: int = 0  # up to 7x7, where a doubling is worth less; 0 for `nodes`
 
     def nodes_on(self, size: int) -> int:

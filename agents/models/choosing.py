@@ -14,6 +14,7 @@ from tafl_env import InputError, Rules
 from tafl_env.inputs.settings import differences
 
 SHIPPED = Path(str(resources.files("agents"))) / "shipped"
+FROZEN = SHIPPED / "frozen"  # specialists that never change: the levels' and the ladders'
 GENERAL = "general"  # the shipped models that read the rules are named `general-SIZE`
 
 
@@ -54,6 +55,12 @@ def shipped_name(rules: Rules) -> str | None:
     for path in _shipped_for(rules):
         return GENERAL if path.stem.startswith(GENERAL) else path.stem
     return None
+
+
+def steady_model(rules: Rules) -> str:
+    """The source of the levels' model: a frozen specialist, or else the general model."""
+    paths = _trained_for(rules, FROZEN.glob("*.safetensors"))
+    return str(paths[0]) if paths else f"shipped:{GENERAL}"
 
 
 def nearest_shipped(rules: Rules) -> str:

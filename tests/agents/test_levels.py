@@ -6,6 +6,8 @@ import pytest
 
 from agents import AgentError, load_agent
 from agents.alphabeta.levels import LEVELS
+from agents.models.choosing import FROZEN
+from agents.specs import parse_spec
 from tafl_env import Game, Rules
 
 BRANDUBH = Rules.load("brandubh")
@@ -48,3 +50,10 @@ def test_the_lowest_level_takes_a_win_in_one():
 def test_a_bad_level_is_told_the_range(text):
     with pytest.raises(AgentError, match="level:1 to level:12"):
         load_agent(text, BRANDUBH)
+
+
+@pytest.mark.parametrize("variant", ["copenhagen", "tablut", "hnefatafl", "brandubh"])
+def test_a_level_plays_the_frozen_specialist_whatever_is_shipped(variant):
+    rules, frozen = Rules.load(variant), FROZEN / f"{variant}.safetensors"
+    same = f"trained:model={frozen},nodes={LEVELS[10].nodes_on(rules.size)}"
+    assert parse_spec("level:10", rules).identity == parse_spec(same, rules).identity

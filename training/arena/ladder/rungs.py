@@ -1,6 +1,6 @@
 """A variant's ladder: opponents of fixed Elo, each with starts that are even at its strength.
 
-`frozen/` holds the ladders, which `tools/ladder.py` writes, and the models of their learned rungs.
+`frozen/` holds the ladders, which `tools/ladder.py` writes. Their models are shipped.
 """
 
 import hashlib
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.alphabeta.agent import AlphaBeta
+from agents.models import choosing
 from agents.search.constants import CONSTANTS
 from agents.specs import Spec, parse_spec
 from tafl_env import Game, Rules
@@ -85,7 +86,7 @@ class Network:
 
 
 def model_file(variant: str) -> Path:
-    return FROZEN / f"{variant}.safetensors"
+    return choosing.FROZEN / f"{variant}.safetensors"
 
 
 @dataclass(frozen=True)
