@@ -17,6 +17,7 @@ from tafl_env.drawing.shapes import Colour
 
 EMBLEMS = {Side.ATTACKERS: Piece.ATTACKER, Side.DEFENDERS: Piece.KING}
 STATUS = row(144, 114)
+TALL_STATUS = row(144, 138)
 ANALYSIS_HEIGHT = 42 + 24 * LINES
 UPPER_BUTTONS = row(586, 48)
 LOWER_BUTTONS = row(642, 42)
@@ -27,8 +28,8 @@ _LOW_ON_TIME = 20  # seconds
 class Column:
     """Hands out the room between the status and the buttons, from the top."""
 
-    def __init__(self) -> None:
-        self._top = STATUS.bottom + _GAP
+    def __init__(self, status: FRect = STATUS) -> None:
+        self._top = status.bottom + _GAP
 
     def take(self, height: float) -> FRect:
         box, self._top = row(self._top, height), self._top + height + _GAP
@@ -87,13 +88,18 @@ def draw_players(
 
 
 def draw_status(
-    page: Page, headline: str, text: str, colour: Colour = theme.MUTED, accent: Colour | None = None
+    page: Page,
+    headline: str,
+    text: str,
+    colour: Colour = theme.MUTED,
+    accent: Colour | None = None,
+    box: FRect = STATUS,
 ) -> None:
     """`accent` colours the headline and the edge, for what must not be missed."""
-    page.plate(STATUS, theme.PANEL, accent, 2)
-    line = FRect(STATUS.x + 16, STATUS.y + 9, STATUS.w - 32, 30)
+    page.plate(box, theme.PANEL, accent, 2)
+    line = FRect(box.x + 16, box.y + 9, box.w - 32, 30)
     page.text(headline, line, 22, accent or theme.TEXT, bold=True)
-    page.paragraph(text, FRect(line.x, line.bottom + 1, line.w, 68), 16, colour)
+    page.paragraph(text, FRect(line.x, line.bottom + 1, line.w, box.h - 46), 16, colour)
 
 
 def draw_analysis(page: Page, box: FRect, analysis: Analysis, by: str, change: Action) -> None:

@@ -57,6 +57,7 @@ def test_a_newcomer_loses_sees_the_losing_move_plays_on_and_solves_a_puzzle(star
     headline, text = review.status()
     assert ply in (0, 2, 4) and ROUT.split()[ply] in headline and "lost the game" in headline
     assert f"Better was {better}" in text and shows(user, arrows.GREEN) and shows(user, arrows.RED)
+    assert review.verdict.habits and text.endswith(review.verdict.insight)
     user.click("Analysis")
     user.until(lambda: review.analysis.lines)
     assert shows(user, arrows.GREEN) and shows(user, arrows.RED) and shows(user, arrows.BLUE)

@@ -32,7 +32,7 @@ from tafl_env.records import Node
 
 _AUTO_PAUSE = 0.6  # seconds between moves
 _LONG_WAIT = 6.0  # seconds without a first verdict
-_GRAPH_HEIGHT = 84
+_GRAPH_HEIGHT = 72
 _STEPS = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1, pygame.K_UP: -2, pygame.K_DOWN: 2}
 
 
@@ -72,6 +72,11 @@ class Review(BoardScreen):
     def at_mistake(self) -> bool:
         verdict = self.verdict
         return bool(verdict and (verdict.mark or verdict is self.report.turning_point()))
+
+    @property
+    def _crowded(self) -> bool:
+        """Whether the best lines or the openings take room from the status."""
+        return bool(self.analysis or self.panel)
 
     def tip(self) -> str:
         if self.pointing and self.app.keyboard:
@@ -219,7 +224,8 @@ class Review(BoardScreen):
             return headline, self.hand.complaint or " ".join([*facts, "Move for either side."])
         if self.verdict and self.at_mistake:
             headline, text = comments.mistake(self.report, self.verdict, self.viewer)
-            return headline, self.hand.complaint or text
+            insight = "" if self._crowded else self.verdict.insight
+            return headline, self.hand.complaint or f"{text} {insight}".strip()
         numbers = wording.move_number(ply), wording.move_number(end)
         headline = "Move {} of {}".format(*numbers) if ply else "The start"
         text = comments.prospects(self.verdict, self.viewer) if self.verdict else self._opinion()
@@ -242,9 +248,10 @@ class Review(BoardScreen):
             marked = [arrow._replace(badge="!") for arrow in marked]  # a short one is easily missed
             marked.append(Arrow(verdict.move, arrows.RED, verdict.mark))
         colour = theme.ALARM if self.hand.complaint else theme.TEXT
-        panels.draw_status(page, *self.status(), colour, accent)
+        status = panels.STATUS if self._crowded else panels.TALL_STATUS
+        panels.draw_status(page, *self.status(), colour, accent, status)
         self._draw_buttons(page)
-        column = panels.Column()
+        column = panels.Column(status)
         marks = {review.ply: review.mark for review in report.reviews if review.mark}
         self._graph = pygame.Rect(0, 0, 0, 0)
         if panel := self.panel:
@@ -254,7 +261,7 @@ class Review(BoardScreen):
             panel.draw(page, column.take(openings_panel.HEIGHT), self._play, choose, games)
             marked = [Arrow(panel.pointed, arrows.BLUE)] if panel.pointed else marked
         elif self.record.moves and not (self.analysis and notebook.branch is not None):
-            self._draw_graph(page, column.take(_GRAPH_HEIGHT - 22 * bool(self.analysis)), marks)
+            self._draw_graph(page, column.take(_GRAPH_HEIGHT - 10 * bool(self.analysis)), marks)
         self.draw_analysis(page, column)
         self._draw_moves(page, column.rest(TOOLBAR_HEIGHT), marks)
         self.notes.draw(page, column.take(TOOLBAR_HEIGHT))

@@ -78,11 +78,13 @@ class History(Picker):
             app.notify("That game is on the table. Name it there, or leave it first.")
             return
         text = f"{entry.label}. This cannot be undone. A result stays in your score."
-        choices = {"Yes, delete": partial(app.store.delete, path), "Keep it": None}
+        choices = {"Keep it": None, "Yes, delete": partial(app.store.delete, path)}
+        confirm = Dialog(app, "Delete this game?", text, choices)
+        confirm.focus = "Keep it"  # it is also where Delete was, so a double click is harmless
         rename = partial(app.store.rename, path)
         answers: dict[str, Action | None] = {
             "Cancel": None,
-            "Delete": partial(app.push, Dialog(app, "Delete this game?", text, choices)),
+            "Delete": partial(app.push, confirm),
             "Share": partial(sharing.share, app, record, record.to_game()),
             "Rename": partial(ask_for_title, app, record.tags.get(TITLE, ""), rename),
         }
