@@ -33,6 +33,7 @@ from training.selfplay.settings import LeagueSettings, SelfPlaySettings, Stage, 
 RECIPE_FORMAT = 1
 _BUILT_IN = CONFIGS / "training"
 _SMALL_BOARD = 7
+_LEAST_WINDOW = 300_000  # samples; a fresh stage's first few would be learned by heart
 
 Positive = Annotated[int, Field(ge=1)]
 
@@ -93,6 +94,19 @@ class Recipe:
 
     def stage_at(self, positions: int) -> Stage:
         return next((s for s in self.played_stages if positions < s.until), self.stages[-1])
+
+    def style_at(self, positions: int) -> Style:
+        own = self.style.attacker_bonus, self.style.defender_bonus
+        return Style(self.style.draw_value, *map(max, own, self.stage_at(positions).soldier_bonus))
+
+    def window_at(self, positions: int) -> float:
+        """The newest share of the run that the learner draws from."""
+        window, start = self.learner.window, 0
+        for stage in self.played_stages:
+            if stage.fresh and 0 < start < positions:
+                window = min(window, max(positions - start, _LEAST_WINDOW) / positions)
+            start = max(start, stage.until)
+        return window
 
     def helpers(self, before: float = math.inf) -> set[str]:
         """Who else teaches the run, in the stages that begin `before` so many positions."""

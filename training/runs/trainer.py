@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -177,7 +178,8 @@ class Trainer:
     def _examine(self, source: Source, result: SelfPlayResult) -> None:
         """Try the network on samples that it learns from, and on some that it has not met."""
         settings, random = self._recipe.learner, np.random.default_rng(self.progress.steps)
-        batches = {"seen": self._buffer.draw(settings.batch_size, settings.window, random)}
+        window = self._recipe.window_at(self.progress.positions)
+        batches = {"seen": self._buffer.draw(settings.batch_size, window, random)}
         self._monitor.note(
             {"learner/age": float(self._buffer.end - batches["seen"].numbers.mean())}
         )
@@ -195,8 +197,7 @@ class Trainer:
 
         def draw(step: int) -> tuple[Drawn, np.random.Generator]:
             random = np.random.default_rng([self._run.seed, step, 2])
-            shun = self._are_forced if settings.shun_forced else None
-            return self._buffer.draw(settings.batch_size, settings.window, random, shun), random
+            return self._draw(settings.batch_size, random), random
 
         due = range(progress.steps, progress.steps + int(progress.owed // settings.batch_size))
         threaded = self._pool.workers > 1
@@ -211,7 +212,16 @@ class Trainer:
 
     def _publish(self) -> None:
         """New tasks play with this version, whose weights travel once to each machine."""
-        self._published: Shared[Model] = self._pool.share(self._learner.model({}))
+        self._published: Shared[Model] = self._pool.share(self._playing({}))
+
+    def _playing(self, provenance: dict[str, Any]) -> Model:
+        style = self._recipe.style_at(self.progress.positions)
+        return dataclasses.replace(self._learner.model(provenance), style=style)
+
+    def _draw(self, count: int, random: np.random.Generator) -> Drawn:
+        window = self._recipe.window_at(self.progress.positions)
+        shun = self._are_forced if self._recipe.learner.shun_forced else None
+        return self._buffer.draw(count, window, random, shun)
 
     def _rate(self) -> None:
         progress, settings, rules = self.progress, self._recipe.rating, self._variants[0]
@@ -275,7 +285,7 @@ class Trainer:
             "start": self._record["origin"]["start_mark"],
             "history": self._record["history"],
         }
-        model = self._learner.model({"seed": self._run.seed, **counts, **made_by})
+        model = self._playing({"seed": self._run.seed, **counts, **made_by})
         return dataclasses.replace(model, style=self._style_of(model))
 
     def _style_of(self, model: Model) -> Style:
@@ -284,7 +294,7 @@ class Trainer:
         if not (share and len(self._buffer) and family_of(model.family).compiled):
             return style
         random = np.random.default_rng([self._run.seed, 5])
-        samples = self._buffer.draw(_WORTH_SAMPLES, self._recipe.learner.window, random).samples
+        samples = self._draw(_WORTH_SAMPLES, random).samples
         worths = soldier_worths(model, self._variants[0], samples, random)
         given = np.array([style.attacker_bonus, style.defender_bonus])
         bonuses = (given + share * np.maximum(worths, 0)).round().clip(max=MAX_BONUS)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from agents.networks.family import MAX_BONUS
 from agents.registry import CLASSIC, search_of, searches
 from agents.search.base import Search
 from agents.search.constants import CONSTANTS
@@ -18,6 +19,7 @@ _MCTS = CONSTANTS["mcts"]
 WITHOUT_NETWORK = "classic"  # as a stage's search
 
 Sides = Literal["both", "attackers", "defenders"]
+Bonus = Annotated[int, Field(ge=0, le=MAX_BONUS)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -36,6 +38,8 @@ class Stage:
     cheap_budget: Annotated[int, Field(ge=2, le=1_000_000)] = 16
     teacher: str = ""  # a model that plays in place of the run's own network
     from_scratch: bool = False  # a run that starts from a model skips it
+    fresh: bool = False  # the learner forgets the samples of earlier stages
+    soldier_bonus: tuple[Bonus, Bonus] = (0, 0)  # the style's least, while the stage lasts
     games: str = ""  # a file of them, in which case nobody plays
     opponents: Annotated[tuple[str, ...], BeforeValidator(listed), Field(max_length=16)] = ()
     league: bool = False  # the network's earlier selves are opponents too
