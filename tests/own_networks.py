@@ -4,6 +4,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from agents import load_agent
+from tafl_env import Piece, Reason
 from tafl_env.encoding import action_count, observation_shape
 
 BATCHES = []  # the size of each that `material` was asked
@@ -79,3 +81,28 @@ def nan_later(rules):
         return logits, values * (np.nan if len(boards) > 3 else 1)
 
     return evaluate
+
+
+def terms(step, towards=0.0):
+    assert {list(Reason)[code] for code in step.endings[~step.finished]} <= {Reason.PLY_LIMIT}
+    return {"pull": (step.values - towards).square().mean(), "policy": step.logits.square().mean()}
+
+
+class FirstMove:
+    def __init__(self, rules, seed):
+        pass
+
+    def choose(self, game):
+        return game.legal_moves()[0]
+
+
+class Distracted:
+    """It searches, but for while an attacker stands on c2."""
+
+    def __init__(self, rules, seed):
+        self.agent = load_agent("alphabeta:depth=2", rules, seed)
+        self.reset = self.agent.reset
+
+    def choose(self, game):
+        distracted = game.turn == "defenders" and game.board[1, 2] == Piece.ATTACKER
+        return game.legal_moves()[0] if distracted else self.agent.choose(game)

@@ -133,7 +133,7 @@ class Loss:
         self._settings, self._given = settings, given
         self._function = find_factory(settings.target, "") if settings.function else None
         self._weights = {"policy": policy_weight} | settings.weights
-        usual = not (settings.function or given) and self._weights.get("value", 1) == 1
+        usual = not (given or settings.function or settings.replace or len(self._weights) > 1)
         # The policy's weight, if a network's own `add_gradients` may stand in for this loss.
         self.usual_weight = self._weights["policy"] if usual else None
 
