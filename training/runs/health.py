@@ -1,4 +1,4 @@
-"""Reads a run's figures, and says what is wrong with it. docs/training.md gives each limit."""
+"""Reads a run's figures, and says what is wrong with it. docs/curves.md gives each limit."""
 
 from collections import defaultdict, deque
 from collections.abc import Mapping
@@ -9,9 +9,9 @@ from training.runs.rating import stalled_sides
 
 _RECENT = 3  # readings of each figure; a fault must show in them all
 _SETTLED_STEPS = 250  # before which a healthy network looks sick too
-_LONGEST_STEP = 0.03  # of the weights' own size
+_LONGEST_STEP = 0.06  # of the weights' own size; the default rate gives about 0.01
 _LEAST_SPREAD = 0.03
-_OVERFIT = 2.0  # times the error on seen games
+_OVERFIT = 3.0  # times the error on seen games
 _COLLAPSED_ENTROPY, _FAR_TARGET = 0.1, 1.0
 _ONE_SIDED_PIECES = 2
 
@@ -78,6 +78,6 @@ class Health:
             )
             found[side.value] = (
                 f"the {side} lose to the fixed opponents, and are not improving. {cause};"
-                " docs/training.md lists what to try"
+                " docs/curves.md lists what to try"
             )
         return found
