@@ -30,7 +30,8 @@ SAMPLE = np.dtype(
         ("value", "<f4"),  # for the side to move: the search's, and then the target
         ("king", "<i2"),
         ("quiet", "<i2"),
-        ("repeats", "<i2"),
+        ("repeats", "u1"),
+        ("aside", "u1"),  # the learner does not draw it
         ("turn", "u1"),
         ("warned", "u1"),
         ("game", "<i4"),  # its number in the run
@@ -49,7 +50,7 @@ def record(sample: Sample, position: Position, move: int, value: float) -> None:
         for rank in range(LINES):
             sample.ranks[side, rank] = position.ranks[side, rank]
     sample.king, sample.turn, sample.warned = position.king, position.turn, position.warned
-    sample.quiet, sample.repeats = position.quiet, occurrences(position) - 1
+    sample.quiet, sample.repeats = position.quiet, min(occurrences(position) - 1, 255)
     sample.value, sample.played = value, move
     for place in range(POLICY_MOVES):
         sample.moves[place] = sample.shares[place] = 0

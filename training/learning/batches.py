@@ -68,6 +68,7 @@ class Batcher:
         network: NetworkSettings,
         batch_size: int,
         policy_share: float = 1,
+        turned: bool = True,
     ) -> None:
         family = family_of(network.family)
         self.policies = math.ceil(batch_size * policy_share)
@@ -75,7 +76,7 @@ class Batcher:
         architecture = family.architecture(network)
         self._encode = family.encoder(variants, architecture, batch_size, self.policies)
         # A variant has one, two, four or eight, so each fills its row evenly.
-        self._symmetries = np.array([np.resize(rules.symmetries, 8) for rules in variants])
+        self._symmetries = np.array([np.resize(rules.symmetries, 8) for rules in variants]) * turned
 
     def batch(self, drawn: Drawn, random: np.random.Generator) -> Batch:
         turns = self.turn(drawn.samples, random)

@@ -63,11 +63,13 @@ class Learner:
             self._network = self._family.module(variants, self._architecture).to(self.device)
         self._average = copy.deepcopy(self._network).requires_grad_(False).eval()
         # Two take turns, so that one can make the next batch while the other's is in use.
-        shape = plan.network, settings.batch_size, settings.policy_share
+        shape = plan.network, settings.batch_size, settings.policy_share, settings.symmetries
         self._batchers = Batcher(variants, *shape), Batcher(variants, *shape)
         in_kernels = self.device.type == "cpu" and self._family.compiled
         kind = KernelOptimiser if in_kernels else Optimiser
-        self._optimiser = kind(self._network, self._average, settings.weight_decay)
+        self._optimiser = kind(
+            self._network, self._average, settings.weight_decay, settings.epsilon
+        )
 
     def warm_up(self, samples: NDArray[Any]) -> None:
         """Compile what a step needs, and change nothing."""

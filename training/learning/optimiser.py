@@ -10,9 +10,13 @@ _MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 class Optimiser:
-    def __init__(self, network: nn.Module, average: nn.Module, weight_decay: float) -> None:
+    def __init__(
+        self, network: nn.Module, average: nn.Module, weight_decay: float, epsilon: float = 1e-8
+    ) -> None:
         self._network, self._average = network, average
-        self._adam = torch.optim.AdamW(network.parameters(), weight_decay=weight_decay, fused=True)
+        self._adam = torch.optim.AdamW(
+            network.parameters(), eps=epsilon, weight_decay=weight_decay, fused=True
+        )
 
     def step(self, rate: float, share: float) -> None:
         """Follow the gradients and clear them. The average moves `share` of the way."""
@@ -40,8 +44,10 @@ class Optimiser:
 class KernelOptimiser(Optimiser):
     """The same steps and moments, for a sparse network on a CPU."""
 
-    def __init__(self, network: nn.Module, average: nn.Module, weight_decay: float) -> None:
-        super().__init__(network, average, weight_decay)
+    def __init__(
+        self, network: nn.Module, average: nn.Module, weight_decay: float, epsilon: float = 1e-8
+    ) -> None:
+        super().__init__(network, average, weight_decay, epsilon)
         fresh = [
             {"step": torch.zeros(())} | {name: torch.zeros_like(parameter) for name in _MOMENTS}
             for parameter in network.parameters()

@@ -13,6 +13,7 @@ from tafl_env.kernels.state import PLY_LIMIT
 
 # Copying whole rows of bytes is far quicker than copying field by field.
 _RAW = np.dtype((np.void, SAMPLE.itemsize))
+_REDRAWS = 16  # about half of the samples may be set aside
 
 Shun: TypeAlias = Callable[[NDArray[Any]], NDArray[np.bool_]]
 
@@ -49,7 +50,13 @@ class ReplayBuffer:
         if shun:
             marked = shun(self.take(numbers))
             numbers[marked] = random.integers(oldest, self.end, marked.sum())
-        return Drawn(self, numbers, self.take(numbers))
+        samples = self.take(numbers)
+        for _ in range(_REDRAWS):
+            if not len(aside := np.flatnonzero(samples["aside"])):
+                break
+            numbers[aside] = random.integers(oldest, self.end, len(aside))
+            samples[aside] = self.take(numbers[aside])
+        return Drawn(self, numbers, samples)
 
     def take(self, numbers: NDArray[np.int64]) -> NDArray[Any]:
         return self._ring.take(numbers % len(self._ring)).view(SAMPLE)

@@ -22,6 +22,8 @@ class LearnerSettings:
     halving_positions: Annotated[int, Field(ge=1)] = 1_000_000
     cooling: Annotated[float, Field(ge=0, le=1)] = 0.0  # the last share of a call
     weight_decay: Annotated[float, Field(ge=0, le=1)] = 0.2
+    epsilon: Annotated[float, Field(gt=0, le=1)] = 1e-8
+    symmetries: bool = True
     policy_weight: Annotated[float, Field(ge=0, le=100)] = 0.1
     policy_share: Annotated[float, Field(gt=0, le=1)] = 0.25
     reuse: Annotated[float, Field(gt=0, le=1000)] = 2.5

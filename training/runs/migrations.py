@@ -9,7 +9,7 @@ from agents.networks.family import Arrays
 from agents.networks.samples import SAMPLE
 from tafl_env.kernels.state import MOVE_SHIFT, STRIDE, TRUNCATED
 
-_NAMES = ("ranks", "moves", "shares", "value", "king", "quiet", "repeats", "turn", "warned")
+_NAMES = list(SAMPLE.names or ())[:10]  # up to `warned`
 _FORMAT_1 = np.dtype([(name, SAMPLE[name]) for name in _NAMES])
 
 
@@ -27,7 +27,7 @@ def _of_format_1(data: NDArray[np.uint8], first: int) -> NDArray[Any]:
     """
     old = data.view(_FORMAT_1)
     samples, rows = np.zeros(len(old), SAMPLE), np.arange(len(old))
-    samples[list(_NAMES)] = old
+    samples[_NAMES] = old
     after = np.roll(rows, -1)
     own, own_after = old["ranks"][rows, old["turn"]], old["ranks"][after, old["turn"]]
     other, other_after = old["ranks"][rows, 1 - old["turn"]], old["ranks"][after, 1 - old["turn"]]

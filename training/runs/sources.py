@@ -56,7 +56,7 @@ class Source:
 
     def unseen(self, result: SelfPlayResult) -> NDArray[Any]:
         """Samples that the learner has not met, when it is about to get `result`."""
-        return result.samples
+        return result.samples[result.samples["aside"] == 0]
 
     def figures(self) -> dict[str, float]:
         """Curves of its own."""

@@ -153,6 +153,7 @@ class _Table:
             theirs = np.flatnonzero(samples["turn"] != SIDES.index(self.side))
             nearest = np.where(theirs + 1 < len(samples), theirs + 1, theirs - 1)
             samples["value"][theirs] = -samples["value"][nearest]
+            samples["aside"] = task.stage.afterstates & (samples["turn"] == SIDES.index(self.side))
         samples["value"] = value_targets(
             samples["value"],
             None if ending == TRUNCATED else last,

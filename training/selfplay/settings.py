@@ -45,6 +45,7 @@ class Stage:
     league: bool = False  # the network's earlier selves are opponents too
     side: Annotated[Sides, choice(Sides)] = "both"  # the network's, against opponents
     self_share: Share = 0.0  # of the games, in which it plays itself all the same
+    afterstates: bool = False  # of a game against an opponent, it learns only that one's turns
 
     @property
     def player(self) -> Search:
@@ -70,7 +71,7 @@ class Stage:
         object.__setattr__(self, "search", self.search.strip().lower())
         rivals, known = self.opponents or self.league, [WITHOUT_NETWORK, *searches()]
         if not rivals and (self.self_share or self.side != "both"):
-            raise ValueError("side and self_share are for a stage with opponents or a league")
+            raise ValueError("side and self_share go with opponents or a league")
         if self.games:
             if self.search or self.teacher or rivals:
                 raise ValueError("a stage with games has no search, teacher, opponents or league")
