@@ -165,7 +165,10 @@ class GeneralNetwork(SparseNetwork):
         usual_counts: tuple[int, int],
         switches: NDArray[np.float32],
     ) -> None:
-        super().__init__(size, shapes, usual_counts)
+        # Checkpoints hold the optimiser's moments by place, and these tensors' places are last.
+        of_rules = [name for name in shapes if name.startswith(("switch_", "mark_"))]
+        super().__init__(size, {k: v for k, v in shapes.items() if k not in of_rules}, usual_counts)
+        self.tensors.update({name: torch.zeros(shapes[name]) for name in of_rules})
         self.switches: Tensor
         self.register_buffer("switches", torch.tensor(switches), persistent=False)
 
