@@ -13,6 +13,7 @@ from training.studies.players import player
 
 _AGENTS = ("trained:nodes=200", "trained:nodes=1000")
 _GAMES = 120
+_REPAIR_GAMES = 150_000  # over the number of squares, since a large board's games take longer
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,10 @@ def quick_verdict(rules: Rules, progress: Progress = False, games: int = _GAMES)
     return Verdict(headline, words, fair, top.defenders_score, top.interval, top.games)
 
 
-def quick_repair(rules: Rules, progress: Progress = False, minutes: float = 1.5) -> Repair:
-    """A short design on one core, which leaves no file."""
-    design = Design(rules, DesignSettings(finalists=2, max_changes=2), minutes, agents=_AGENTS)
+def quick_repair(rules: Rules, progress: Progress = False, games: int | None = None) -> Repair:
+    """A short design on one core, which leaves no file. A busy machine gives the same answer."""
+    wanted = DesignSettings(finalists=2, max_changes=2)
+    design = Design(rules, wanted, games=games or _REPAIR_GAMES // rules.size**2, agents=_AGENTS)
     with scratch_bench(1, progress) as bench:
         result = design.run(bench)
     best, original = result.candidates[0], result.original

@@ -46,6 +46,7 @@ def test_a_candidate_is_a_file_that_stands_alone_with_words_and_a_diagram(tafl, 
         assert base.replace(layout=candidate["diagram"]) == rules
         assert candidate["interval"][0] <= candidate["defenders_score"] <= candidate["interval"][1]
     report = (out / "report.html").read_text()
+    assert "<h1>Making &lt;script" in report and "Fair means a score within 10 points" in report
     assert "<script>&" not in report and '<script>"' not in report and "&lt;script&gt;" in report
     assert {link[:5] for link in re.findall('(?:src|href)="([^"]*)', report)} == {"data:"}
 
@@ -105,7 +106,7 @@ def test_a_forfeit_is_no_part_of_a_tally():
 def test_a_quick_repair_gives_rules_that_are_named_apart(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("training.studies.quick._AGENTS", AGENTS)
-    found = quick_repair(TINY, minutes=0.01)
+    found = quick_repair(TINY, games=60)
     assert found.words and not list(tmp_path.iterdir())
     assert (found.rules is None) == (not found.changes)
     assert found.rules is None or (found.rules != TINY and found.rules.name.startswith("tiny ("))

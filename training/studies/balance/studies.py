@@ -58,6 +58,8 @@ def study_balance(
     arms = [_arm(study.trained, s.rules, compares) if trains else None for s in subjects]
     ladders = [[player(agent, s.rules, compares) for agent in study.agents] for s in subjects]
     warn_of_clocks(ladders[0])
+    from training.studies.balance.page import as_html  # matplotlib is slow, and may be missing
+
     with open_bench(STUDY, STUDY.folder(out, name), workers, ray_address, progress) as bench:
         bench.planned = len(subjects) * study.planned_games
         findings, records = [], dict[str, list[GameRecord]]()
@@ -66,8 +68,6 @@ def study_balance(
             measurement = Measurement(bench, study, played, compares)
             findings.append(measurement.finding(specs, arm))
             records |= measurement.files
-        from training.studies.balance.page import as_html  # matplotlib is slow to import
-
         result = StudyResult(bench.path, plain(dataclasses.asdict(study)), findings)
         with warnings.catch_warnings():  # these files are for `tafl play`
             warnings.filterwarnings("ignore", "OpenTafl may misplay")

@@ -6,6 +6,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from agents.specs import rules_for
@@ -240,11 +241,14 @@ def design_variant(
     locks = [lock] if isinstance(lock, str) else lock
     design = Design(rules, wanted, minutes, games, locks, agents, seed)
     path = DESIGN.folder(out, rules.name)
+    from training.studies.pages.pictures import fill  # matplotlib is slow, and may be missing
+
     with driver.open_bench(DESIGN, path, workers, ray_address, progress) as bench:
         result, files = design.run(bench), {}
         for found in result.candidates:
             words = " ".join(f"{change}." for change in found.changes) or "Nothing is changed."
             described = found.rules | {"description": f"Designed from {rules.name}. {words}"}
             files[f"{found.name}.toml"] = Rules.from_dict(described).to_toml(rules)
-        bench.publish(result, files | {"report.html": result.as_html(design.samples)})
+        page = fill(Path(__file__).with_name("report.html"), design=result, samples=design.samples)
+        bench.publish(result, files | {"report.html": page})
     return result

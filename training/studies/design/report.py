@@ -1,13 +1,10 @@
-"""A design's result: for the terminal, and as one HTML file that needs nothing else."""
+"""A design's result, for the terminal and for report.html."""
 
 import shlex
 import textwrap
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from tafl_env import GameRecord
 from training.studies.design.fairness import Figures
 from training.studies.design.search import SingleChange
 from training.studies.results import Report, Result
@@ -61,7 +58,9 @@ class DesignResult(Report):
         best, rating = self.candidates[0], self.settings["rating"]
         between = f" between people rated {rating}, as forecast," if rating else ""
         if not best.fair:
-            text = "Nothing that was tried passed every test. A longer search may find a cure."
+            text = (
+                "Nothing tried passed every test. A longer `tafl design` may find a cure."
+            )
         elif not best.changes:
             text = f"It is fair as it stands: the defenders' score{between} is {best.score}."
         else:
@@ -99,16 +98,7 @@ class DesignResult(Report):
         files = f"Report:  {self.folder / 'report.html'}, beside results.json"
         return "\n\n".join([*parts, str(self.table), files])
 
-    def as_html(self, samples: Mapping[str, Sequence[GameRecord]]) -> str:
-        """`samples` are games of each candidate, by its fingerprint."""
-        from training.studies.pages.pictures import fill  # matplotlib is slow to import
-
+    @property
+    def nearest_singles(self) -> list[SingleChange]:
         nearest = sorted(self.single_changes, key=lambda single: abs(single.defenders_score - 0.5))
-        return fill(
-            Path(__file__).with_name("report.html"),
-            title=f"Making {self.settings['variant']} fair",
-            design=self,
-            settings=self.settings,
-            samples=samples,
-            singles=sorted(nearest[:_SHOWN_CHANGES], key=lambda single: single.defenders_score),
-        )
+        return sorted(nearest[:_SHOWN_CHANGES], key=lambda single: single.defenders_score)
