@@ -58,9 +58,7 @@ class DesignResult(Report):
         best, rating = self.candidates[0], self.settings["rating"]
         between = f" between people rated {rating}, as forecast," if rating else ""
         if not best.fair:
-            text = (
-                "Nothing tried passed every test. A longer `tafl design` may find a cure."
-            )
+            text = "Nothing tried passed every test. A longer `tafl design` may find a cure."
         elif not best.changes:
             text = f"It is fair as it stands: the defenders' score{between} is {best.score}."
         else:
