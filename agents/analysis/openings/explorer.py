@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -29,7 +30,15 @@ class Exploration:
     games: int  # those that reached the position or a mirror image, by any road
     defenders_score: float | None
     moves: list[Continuation]  # the most played first
-    reached: list[tuple[int, int]]  # each game's index among the records, and its ply here
+    visits: Visits = field(repr=False, compare=False)
+
+    @cached_property
+    def reached(self) -> list[tuple[int, int]]:
+        """Each game's index among the records, and its ply here. The shipped counts name none.
+
+        It is made on demand, since so many tuples set off the garbage collector.
+        """
+        return list(self.visits[["game", "ply"]].tolist())
 
     def to_dict(self) -> dict[str, Any]:
         moves = [vars(each) | {"move": str(each.move)} for each in self.moves]
@@ -81,8 +90,8 @@ class Explorer:
             if after in twins
         ]
         moves.sort(key=lambda each: (-each.games, each.move))
-        reached = [] if self.credit else rows[["game", "ply"]].tolist()
-        return Exploration(int(rows["count"].sum()), score_of(rows), moves, reached)
+        named = rows[:0] if self.credit else rows
+        return Exploration(int(rows["count"].sum()), score_of(rows), moves, named)
 
 
 def _continuation(twins: list[Move], rows: Visits) -> Continuation:

@@ -96,7 +96,7 @@ class Openings:
 
     def reached(self) -> Callable[[], list[tuple[games.Entry, int]]] | None:
         """What lists the games that came here, each with its ply there, if the book has them."""
-        if not (self.found and self.found.reached):
+        if not (self.found and self.found.games and not self.credit):
             return None
         return partial(_entries, self.book.contents.result()[1], self.found)
 
