@@ -4,7 +4,6 @@ A table stands between the comments `<!-- NAME -->` and `<!-- end -->`.
 """
 
 import argparse
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,7 +24,7 @@ SHIPPED = {  # each spec's games
     "level:12": 20,
 }
 CLASSIC = {"easy": 100, "normal": 100}
-RECIPE_VARIANT, RECIPE_GAMES = "brandubh-2", 100
+RECIPE_VARIANT, RECIPE_GAMES = "brandubh-2", 60
 RECIPES = {  # each one's positions of self-play
     "smoke": 20_000,
     "cpu-small": 200_000,
@@ -71,38 +70,55 @@ def agents(specs: dict[str, int], effort: float, workers: int | None) -> Rows:
         yield [f"`{spec}`", str(games), *(_cell(result.agents[0]) for result in results)]
 
 
-def recipes(workers: int | None) -> Rows:
+def recipes(budgets: dict[str, int], workers: int | None) -> Rows:
     """One worker trains, so that the seed repeats the run."""
     yield ["Recipe", "Positions", "By its policy alone", "With its search"]
-    for recipe, positions in RECIPES.items():
+    for recipe, positions in budgets.items():
         with tempfile.TemporaryDirectory() as folder:
-            run = train(RECIPE_VARIANT, config=recipe, positions=positions, out=folder, workers=1)
+            run = train(
+                RECIPE_VARIANT,
+                config=recipe,
+                settings={"rating": {"games": 0}},
+                positions=positions,
+                out=folder,
+                workers=1,
+            )
             specs = [f"policy:model={run.model}", run.agent]
             rated = rate(RECIPE_VARIANT, specs, RECIPE_GAMES, workers=workers).agents
         yield [f"`{recipe}`", f"{positions:,}", *map(_cell, rated)]
 
 
+def _rewrite(name: str, rows: Rows) -> None:
+    """Each row takes the place of the one with its first cell, as soon as it is measured."""
+    heads = next(rows)
+    for row in rows:
+        print(line := f"| {' | '.join(row)} |", flush=True)
+        before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->")
+        old, end, after = rest.partition("<!-- end -->")
+        body = {text.split(" | ")[0]: text for text in [*old.strip().splitlines()[2:], line]}
+        table = ["", f"| {' | '.join(heads)} |", "|" + "---|" * len(heads), *body.values(), "", ""]
+        write_atomically(PAGE, before + mark + "\n".join(table) + end + after)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", choices=["rungs", "classic", "shipped", "recipes"])
+    parser.add_argument("--only", nargs="+", choices=[*CLASSIC, *SHIPPED, *RECIPES], help="rows")
     parser.add_argument("--effort", type=float, default=1.0, help="multiplies the agents' games")
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
+
+    def chosen(rows: dict[str, int]) -> dict[str, int]:
+        return {name: rows[name] for name in rows if name in (arguments.only or rows)}
+
     tables = {
         "rungs": rungs(),
-        "classic": agents(CLASSIC, arguments.effort, arguments.workers),
-        "shipped": agents(SHIPPED, arguments.effort, arguments.workers),
-        "recipes": recipes(arguments.workers),
+        "classic": agents(chosen(CLASSIC), arguments.effort, arguments.workers),
+        "shipped": agents(chosen(SHIPPED), arguments.effort, arguments.workers),
+        "recipes": recipes(chosen(RECIPES), arguments.workers),
     }
     for name in arguments.tables:
-        lines = []
-        for row in tables[name]:
-            lines.append(f"| {' | '.join(row)} |")
-            print(lines[-1], flush=True)
-        lines.insert(1, "|" + "---|" * len(row))
-        place = re.compile(f"(?<=<!-- {name} -->).*?(?=<!-- end -->)", re.DOTALL)
-        table = "\n".join(["", *lines, "", ""])
-        write_atomically(PAGE, place.sub(table, PAGE.read_text("utf-8")))
+        _rewrite(name, tables[name])
 
 
 if __name__ == "__main__":
