@@ -14,28 +14,28 @@ from training import Rating, rate, train
 from training.arena.ladder.rungs import Ladder, frozen_ladders
 
 PAGE = Path(__file__).parents[1] / "docs" / "ratings.md"
-SHIPPED = {  # each spec's games
+SHIPPED = {  # each spec's games, the cheapest first
     "policy": 60,
     "level:8": 60,
-    "level:9": 60,
-    "level:10": 60,
-    "trained:model=shipped:general,nodes=1000": 60,
-    "level:11": 30,
+    "level:9": 40,
+    "level:10": 40,
+    "trained:model=shipped:general,nodes=1000": 40,
+    "level:11": 24,
     "level:12": 20,
 }
-CLASSIC = {"easy": 100, "normal": 100}
+CLASSIC = {"easy": 60, "normal": 60}
 RECIPE_VARIANT, RECIPE_GAMES = "brandubh-2", 60
 RECIPES = {  # each one's positions of self-play
     "smoke": 20_000,
-    "cpu-small": 200_000,
-    "cpu-small-long": 200_000,
-    "cpu-small-wide": 200_000,
-    "cpu-large": 200_000,
-    "cpu-large-long": 200_000,
-    "general": 200_000,
-    "long": 100_000,
-    "from-zero": 100_000,
-    "cpu-residual": 10_000,
+    "cpu-small": 20_000,
+    "cpu-small-long": 20_000,
+    "cpu-small-wide": 20_000,
+    "cpu-large": 20_000,
+    "cpu-large-long": 20_000,
+    "general": 20_000,
+    "long": 20_000,
+    "from-zero": 20_000,
+    "cpu-residual": 5_000,
 }
 Rows = Iterator[Sequence[str]]  # the heads first
 

@@ -99,6 +99,12 @@ def test_a_lucky_start_sends_no_games_to_far_dearer_rungs(monkeypatch):
     assert sum(o.games for o in met if o.elo > ladder.rungs[place + 2].elo) <= 4
 
 
+def test_a_short_rating_reaches_a_strong_agent(monkeypatch):
+    truth = ladder_for(BRANDUBH).rungs[13].elo
+    simulate(monkeypatch, truth, truth)
+    assert np.mean([rate_random(20, seed).elo for seed in range(12)]) > truth - 100
+
+
 def test_each_side_has_its_own_rating(monkeypatch):
     simulate(monkeypatch, 700, 1000)
     found = rate_random(2000)

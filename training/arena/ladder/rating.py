@@ -129,7 +129,9 @@ class Challenger:
             place = float(np.interp(guess, elos, range(len(elos))))
             if self.played:  # a learned rung costs four times the one below, so none is skipped
                 highest = max(rungs.index(rung) for rung, _ in self.played)
-                place = min(place, max(highest + 1, first_learned))
+                reach = min(max(highest + 1, first_learned), len(rungs) - 1)
+                swept = all(game.score == 1 for _, game in self.played)
+                place = reach if swept else min(place, reach)
             lower, share = divmod(place, 1)
             pairs = min(max(len(self.played) // 2 // _ROUND_SHARE, 1), left)
             above = math.floor(share * pairs + random.random())
