@@ -7,6 +7,7 @@ import pytest
 
 from tafl_env import Game, InputError, Rules
 from training import design_variant
+from training.studies.balance.forecast import track_record
 from training.studies.design import games
 from training.studies.quick import quick_repair
 
@@ -92,6 +93,14 @@ def test_a_second_design_puts_the_first_ones_candidates_aside(tmp_path):
     assert len(first.candidates) == 2 and second.candidates[0].changed_squares
     assert {file.name for file in tmp_path.glob("*.toml")} == {"notes.toml", "other-design-1.toml"}
     assert len(list(tmp_path.glob("earlier/1/tiny-design-?.toml"))) == 2
+
+
+def test_a_score_for_people_is_no_surer_than_the_forecast(tmp_path):
+    options = QUICK | {"agents": None, "rating": 1500, "games": 1}
+    result = design_variant(TINY, out=tmp_path, **options)
+    low, high = result.original.interval
+    assert result.settings["agents"] == ["human:elo=1200", "human:elo=1500"]
+    assert high - low > 2 * track_record()["mean_error"]
 
 
 def test_a_forfeit_is_no_part_of_a_tally():

@@ -199,6 +199,7 @@ class Design:
 
     def _candidate(self, choice: Choice) -> Candidate:
         rules, figures = self._changed(choice), self._figures(choice)
+        figures |= {kind: figures[kind].as_forecast() for kind in self._wanted.ratings}
         found, strong = faults(figures, self._wanted, rules.size), dict(figures["strong"])
         return Candidate(
             changes=self._search.words(choice),

@@ -1,5 +1,6 @@
 """What a design counts as fair, and whether a candidate's games show it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, TypeAlias
@@ -8,7 +9,8 @@ from pydantic import Field
 
 from tafl_env.inputs.settings import CHECKED
 from tafl_env.kernels.state import PLY_LIMIT
-from training.studies.balance.forecast import people_score
+from training.stats.intervals import Z_95
+from training.studies.balance.forecast import people_score, track_record
 from training.studies.results import Score
 
 # The weak or the strong agent on both sides, or the strong one against the weak.
@@ -58,6 +60,12 @@ class Figures(Score):
     draws: float  # their share
     mean_plies: float
     forfeits: int
+
+    def as_forecast(self) -> "Figures":
+        """Its interval comes to hold the forecast's own error, as measured on unseen variants."""
+        error = Z_95 * math.sqrt(math.pi / 2) * track_record()["mean_error"]
+        down, up = (math.hypot(end - self.score, error) for end in self.interval)
+        return replace(self, interval=[max(self.score - down, 0), min(self.score + up, 1)])
 
 
 @dataclass

@@ -66,7 +66,8 @@ class DesignResult(Report):
             before = self.original.defenders_score
             text = f"{count} the defenders' score{between} from {before:.0%} to {best.score}."
         if best.fair and max(abs(end - 0.5) for end in best.interval) > self.settings["margin"]:
-            text += " That range reaches past what counts as fair; more games would narrow it."
+            cure = "the forecast is no surer" if rating else "more games would narrow it"
+            text += f" That range reaches past what counts as fair; {cure}."
         return " ".join([text, *left_out(self.forfeits)])
 
     @property
