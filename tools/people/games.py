@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -10,7 +10,8 @@ from typing import TypeAlias
 
 from agents.human.sight import book_salt
 from tafl_env import Move, Rules, engine
-from tafl_env.core import encode_move
+from tafl_env.core import decode_move, encode_move
+from tafl_env.kernels.board import origin_of
 from tafl_env.kernels.play import play_move
 from tafl_env.kernels.state import NOBODY, ONGOING, Position
 
@@ -55,6 +56,14 @@ def _code(word: str) -> int:
     return encode_move(Move.parse(word))
 
 
+def _king_strides(game: Played) -> bool:
+    """Whether he ever moves more than one square."""
+    moves = (
+        decode_move(move) for position, move in game.replay() if position["king"] == origin_of(move)
+    )
+    return any(abs(a.file - b.file) + abs(a.rank - b.rank) > 1 for a, b in moves)
+
+
 def read_games(path: Path) -> list[Played]:
     """A file beside its variant's file, or else one without a header, named after a variant."""
     with path.open(newline="") as file:
@@ -70,7 +79,10 @@ def read_games(path: Path) -> list[Played]:
         first, second = (int(row.get(f"{s}_elo") or 0) or None for s in ("attackers", "defenders"))
         score, on_time = _SCORES.get(row["winner"]), "timeout" in words
         games.append(Played(path.stem, rules, number, moves, score, (first, second), on_time))
-    return games
+    if any(map(_king_strides, games)):
+        return games
+    slow = rules.replace(king_range=1)  # a variant's file may miss this, since the games replay
+    return [replace(game, rules=slow) for game in games]
 
 
 def read_site(folder: Path) -> Site:
