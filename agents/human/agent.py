@@ -35,14 +35,16 @@ class Temper(NamedTuple):
     effort: float  # the budget of their search, as a multiple of the usual one
 
 
+# The forecast is fitted to games at up to 2000: after a change there, run `tools.people.forecast`.
 TEMPERS = {
     800: Temper(1.4, 0, 1),
     1200: Temper(1.02, 0, 1),
     1500: Temper(0.89, 0, 1),
     1800: Temper(0.76, 0, 1),
-    2100: Temper(0.58, 0.6, 1),
-    2400: Temper(0.45, 3, 4),
-    2600: Temper(0.4, 6, 20),
+    2000: Temper(0.64, 0.4, 1),
+    2100: Temper(0.52, 1.5, 2),
+    2400: Temper(0.42, 5, 12),
+    2600: Temper(0.38, 10, 40),
 }
 
 
