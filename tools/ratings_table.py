@@ -8,6 +8,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from agents.models import Model
+from agents.registry import search_of
 from tafl_env.inputs.files import write_atomically
 from tools.ladder import MODELS
 from training import Rating, rate, train
@@ -24,7 +26,7 @@ SHIPPED = {  # each spec's games, the cheapest first
     "level:12": 20,
 }
 CLASSIC = {"easy": 60, "normal": 60}
-RECIPE_VARIANT, RECIPE_GAMES = "brandubh-2", 60
+RECIPE_VARIANT, RECIPE_GAMES, RECIPE_BUDGET = "brandubh-2", 60, 100
 RECIPES = {  # each one's positions of self-play
     "smoke": 20_000,
     "cpu-small": 20_000,
@@ -83,7 +85,8 @@ def recipes(budgets: dict[str, int], workers: int | None) -> Rows:
                 out=folder,
                 workers=1,
             )
-            specs = [f"policy:model={run.model}", run.agent]
+            budget = search_of(Model.load(run.model).search).budget
+            specs = [f"policy:model={run.model}", f"{run.agent},{budget}={RECIPE_BUDGET}"]
             rated = rate(RECIPE_VARIANT, specs, RECIPE_GAMES, workers=workers).agents
         yield [f"`{recipe}`", f"{positions:,}", *map(_cell, rated)]
 
