@@ -66,6 +66,6 @@ def test_kernels_in_deep_folders_are_found():
 def test_the_second_core_compiles_the_very_kernels_that_a_game_calls():
     rules = Rules.load("brandubh")
     load_agent("trained:nodes=100", rules).choose(Game(rules))
-    called = root.prepare_root.signatures, root.search_root.signatures
+    called = root.search_root.signatures
     runpy.run_module("agents.alphabeta.learned", run_name="__main__")
-    assert (root.prepare_root.signatures, root.search_root.signatures) == called
+    assert root.search_root.signatures == called

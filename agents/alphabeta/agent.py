@@ -36,7 +36,7 @@ _SPELLS = (0.25, 0.45, 0.7, 1.2)  # of a move's usual share of the clock
 _MOST_OF_CLOCK = 0.25
 _SWING = 0.05  # of the value
 _RECORDS = ("_search", "_judge", "_table", "_helpers", "parts")
-_MEMORIES = ("move_history", "target_history", "counters", "corrections")
+_MEMORIES = ("move_history", "target_history", "counters")
 
 
 class AlphaBeta(Agent):

@@ -76,15 +76,6 @@ CONSTANTS = {
             7, 0, 16, "Sixteenths taken off the weight of a move's history"
         ),
         "enclosures": Constant(1, 0, 1, "Whether it sees forts, rings and shieldwalls coming"),
-        "correction": Constant(
-            0, 0, 200, "Hundredths of the network's usual error, in like positions, that it adds"
-        ),
-        "pass_margin": Constant(
-            0, 0, 1000, "A pass is searched a ply less for each such margin above beta"
-        ),
-        "worsening_reduction": Constant(
-            0, 0, 200, "Hundredths of a ply that late moves lose when the mover's value has fallen"
-        ),
     },
     "mcts": {
         "exploration": Constant(1.25, 0.1, 5.0, "The weight of the policy against the values"),

@@ -37,7 +37,7 @@ _FRAME = np.dtype(
     align=True,
 )
 
-# The learned search's constants. `agents.alphabeta.constants` gives their values and meanings.
+# The learned search's constants. `agents.search.constants` gives their values and meanings.
 TUNING = (
     "futility_margin",
     "standing_margin",
@@ -58,11 +58,7 @@ TUNING = (
     "sharp_reduction",
     "history_discount",
     "enclosures",
-    "correction",
-    "pass_margin",
-    "worsening_reduction",
 )
-CORRECTIONS = 1024  # a power of two, and at least `SQUARES`
 
 Search: TypeAlias = Any
 SEARCH = np.dtype(
@@ -91,7 +87,6 @@ SEARCH = np.dtype(
         ("move_history", "i2", (2, SQUARES, 64)),  # [side, origin, axis and index of the target]
         ("target_history", "i2", (4, SQUARES)),  # [piece, target]
         ("counters", "i4", (2, SQUARES)),  # [side, the last move's target]
-        ("corrections", "i2", (2, 2, CORRECTIONS)),  # [side, by the king or by the material]
         ("frames", _FRAME, MAX_PLY + 1),
         ("trials", TRIALS),
     ],

@@ -9,7 +9,6 @@ from agents.alphabeta.kernels.steps import (
     is_overdue,
     must_stop,
 )
-from agents.alphabeta.learned.correction import corrected
 from agents.networks.sparse.kernels.forward import Network, material_bonus, network_logit
 from agents.simd.planes import mark_strikes
 from agents.tactics.enclosures import fort_move, generate_breaches, mark_wall_strikes, ring_move
@@ -114,7 +113,7 @@ def follow_forcing(
     else:
         if frame.standing == UNKNOWN:
             frame.standing = evaluate(network, position, tables)
-        best = corrected(search, position, frame.standing)
+        best = frame.standing
         if best >= beta or not goes_on:
             return best
         ranks = 0

@@ -35,7 +35,6 @@ from agents.alphabeta.kernels.table import (
     remember,
     settles,
 )
-from agents.alphabeta.learned.correction import corrected, learn_correction
 from agents.alphabeta.learned.leaves import (
     SAFE,
     evaluate,
@@ -82,13 +81,6 @@ def _leaf(
         bound = LOWER if score >= beta else UPPER if score <= alpha else EXACT
         remember(table, position.key, ply, bound, 0, score, NO_MOVE, frame.standing)
     return score
-
-
-@inline
-def _is_worsening(search: Search, ply: int) -> bool:
-    """Whether the side to move stood better at its last turn."""
-    standing = search.frames[ply].standing
-    return ply >= 2 and standing != UNKNOWN and standing < search.frames[ply - 2].standing
 
 
 @inline
@@ -147,16 +139,14 @@ def search_node(
     if not principal and known_depth >= depth and settles(known, known_score, beta):
         return known_score
 
-    # Step 3. The evaluation, corrected by what the search has learned and by the table's bound.
+    # Step 3. The evaluation, or the table's bound where that says more.
     threat = threat_to(search, position, tables)
     threatened, evaluated = threat != SAFE, plain == UNKNOWN and threat == SAFE
-    frame.standing = plain = evaluate(network, position, tables) if evaluated else plain
-    standing = expected = corrected(search, position, plain)
+    frame.standing = standing = plain = evaluate(network, position, tables) if evaluated else plain
     bounds_it = abs(known_score) < DECIDED and settles(known, known_score, standing)
     if search.table_standing and bounds_it:
         standing = known_score
     calm = not principal and not threatened and abs(beta) < DECIDED
-    worsening = _is_worsening(search, ply)
 
     # Step 4. Far above beta, near the leaves: no search.
     if calm and depth <= search.pruning_depth and standing - search.standing_margin * depth >= beta:
@@ -164,9 +154,8 @@ def search_node(
 
     # Step 5. Above beta even after a pass: no search.
     if calm and depth >= 2 and standing >= beta and may_pass(position):
-        spare = min((standing - beta) // search.pass_margin, 3) if search.pass_margin else 0
         make_pass(position, tables)
-        shallow = depth - 3 - depth // 4 - spare
+        shallow = depth - 3 - depth // 4
         score = -search_node(
             search, network, table, position, tables, shallow, -beta, -alpha, 1 - cuts
         )
@@ -187,9 +176,9 @@ def search_node(
     below = depth if threatened and may_extend else depth - 1
     budget = (search.principal_budget if principal else search.move_budget) * (1 + depth**2) // 2
     window = search.policy_window * (2 + depth + 2 * principal) // 3 or INFINITY
-    extra = cuts * search.cut_reduction + worsening * search.worsening_reduction
+    extra = cuts * search.cut_reduction
 
-    best, best_move, bound, tried, by_capture = ply + 2 - WIN, NO_MOVE, UPPER, 0, False
+    best, best_move, bound, tried = ply + 2 - WIN, NO_MOVE, UPPER, 0
     by_policy, deferred, resumed = False, 0, 0
     index = -1 if hint != NO_MOVE else 0
     while bound != LOWER:
@@ -265,16 +254,13 @@ def search_node(
         # Step 13. A better move. If it is a quiet one that cuts off, it is tried sooner elsewhere.
         best = max(best, score)
         if score > alpha:
-            alpha, best_move, by_capture = score, move, captured
+            alpha, best_move = score, move
             bound = LOWER if score >= beta else EXACT
         if bound == LOWER and not captured:
             learn_from_cutoff(
                 search, position, frame, move, 0 if late else max(index - 1, 0), depth
             )
 
-    # Step 14. Remember the result, and how far the network was from it.
+    # Step 14. Remember the result.
     remember(table, key, ply, bound, depth, best, best_move, plain)
-    telling = not (threatened or by_capture) and abs(best) < DECIDED
-    if telling and settles(bound, best, expected):
-        learn_correction(search, position, best - plain, depth)
     return best
