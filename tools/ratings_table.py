@@ -21,6 +21,7 @@ SHIPPED = {  # each spec's games, the cheapest first
     "level:8": 60,
     "level:9": 40,
     "level:10": 40,
+    "trained:nodes=1000": 60,
     "trained:model=shipped:general,nodes=1000": 40,
     "level:11": 24,
     "level:12": 20,

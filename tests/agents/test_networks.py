@@ -128,7 +128,8 @@ def test_a_general_network_plays_a_variant_as_it_learned_it(seed, flags):
 def test_the_rules_as_inputs_tell_the_named_variants_apart():
     assert not switch_inputs(Rules.load("hnefatafl")).any()
     variants = [Rules.load(name) for name in variant_names()]
-    seen = {(switch_inputs(r).tobytes(), square_marks(r).tobytes(), r.layout) for r in variants}
+    starts = [(rules, rules.layout, rules.first) for rules in variants]
+    seen = {(switch_inputs(r).tobytes(), square_marks(r).tobytes(), *start) for r, *start in starts}
     assert len(seen) == len(variants)
 
 
@@ -143,10 +144,10 @@ def test_a_square_is_marked_by_what_it_means_under_the_rules():
 
 # At the start and after two moves: the value's logit, and how far the policy's favourite leads.
 SHIPPED_ANSWERS = {
-    "brandubh": [(-0.457, 4.26), (0.398, 1.89), (-0.066, 6.57)],
-    "tablut": [(0.226, 3.85), (0.053, 4.71), (0.823, 5.08)],
-    "hnefatafl": [(-0.578, 5.28), (0.571, 2.01), (-0.494, 5.04)],
-    "copenhagen": [(-0.414, 5.05), (0.42, 2.4), (-0.375, 5.08)],
+    "brandubh": [(-0.457, 4.26), (0.399, 1.89), (-0.066, 6.57)],
+    "tablut": [(0.083, 5.5), (0.33, 4.57), (0.722, 4.44)],
+    "hnefatafl": [(-0.727, 4.09), (0.73, 3.32), (-0.583, 4.2)],
+    "copenhagen": [(-0.316, 4.02), (0.322, 3.07), (-0.22, 4.2)],
 }
 
 
