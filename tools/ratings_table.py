@@ -52,7 +52,7 @@ def _heads(*first: str) -> list[str]:
 
 
 def _cell(rating: Rating) -> str:
-    return "{:z.0f} ({:z.0f} to {:z.0f})".format(rating.elo, *rating.interval)
+    return "{} ({} to {})".format(*map(round, (rating.elo, *rating.interval)))
 
 
 def rungs() -> Rows:

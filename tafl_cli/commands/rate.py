@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def _shown(elo: float, interval: tuple[float, float]) -> str:
-    return "{:z5.0f} ({:z.0f} to {:z.0f})".format(elo, *interval).ljust(22)
+    return "{:5} ({} to {})".format(*map(round, (elo, *interval))).ljust(22)
 
 
 def _describe(result: "RatingResult") -> str:

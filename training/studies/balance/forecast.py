@@ -40,7 +40,6 @@ _LEVEL_PRIOR = (1, 0), (0.5, 0.3)
 _TREND_PRIOR = (0.5, 0), (0.5, 0.3)
 _LEAST_SCATTER = 0.1**2
 _FIT_STEPS = 30
-_LEVEL, _TREND = slice(2, 4), slice(4, 6)  # of a `Lean`, each with its noise
 
 
 class AtRating(Result):
@@ -70,6 +69,14 @@ class Lean(NamedTuple):
     level_noise: float
     trend: float
     trend_noise: float
+
+    @property
+    def noisy_level(self) -> tuple[float, float]:
+        return self.level, self.level_noise
+
+    @property
+    def noisy_trend(self) -> tuple[float, float]:
+        return self.trend, self.trend_noise
 
 
 @dataclass(frozen=True)
@@ -127,15 +134,19 @@ class _Line:
 
 class Fit:
     def __init__(self, known: Sequence[Known]) -> None:
-        self.level = _Line([k.people[_LEVEL] + k.field[_LEVEL] for k in known], _LEVEL_PRIOR)
-        self.trend = _Line([k.people[_TREND] + k.field[_TREND] for k in known], _TREND_PRIOR)
+        self.level = _Line(
+            [k.people.noisy_level + k.field.noisy_level for k in known], _LEVEL_PRIOR
+        )
+        self.trend = _Line(
+            [k.people.noisy_trend + k.field.noisy_trend for k in known], _TREND_PRIOR
+        )
         normal, free = NormalDist().inv_cdf((1 + LEVEL) / 2), len(known) - 2
         self._reach = normal + (normal**3 + normal) / (4 * free)  # nearly Student's t
 
     def at(self, field: Lean, elo: int) -> AtRating:
         """Past the fitted leads, the slope may be anything from its own to 1."""
-        level, level_variance = self.level.predict(*field[_LEVEL])
-        trend, trend_variance = self.trend.predict(*field[_TREND])
+        level, level_variance = self.level.predict(*field.noisy_level)
+        trend, trend_variance = self.trend.predict(*field.noisy_trend)
         turn = self._beyond(field) * (1 - self.level.slope)
         odds = level + trend * _skill(elo)
         variance = level_variance + trend_variance * _skill(elo) ** 2
