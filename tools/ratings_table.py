@@ -52,7 +52,7 @@ def _heads(*first: str) -> list[str]:
 
 
 def _cell(rating: Rating) -> str:
-    return "{} ({} to {})".format(*map(round, (rating.elo, *rating.interval)))
+    return f"{rating.elo:z.0f} ({rating.interval[0]:z.0f} to {rating.interval[1]:z.0f})"
 
 
 def rungs() -> Rows:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def _shown(elo: float, interval: tuple[float, float]) -> str:
-    return "{:5} ({} to {})".format(*map(round, (elo, *interval))).ljust(22)
+    return f"{elo:z5.0f} ({interval[0]:z.0f} to {interval[1]:z.0f})".ljust(22)
 
 
 def _describe(result: "RatingResult") -> str:
