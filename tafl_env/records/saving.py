@@ -114,7 +114,7 @@ def append_records(
         _check_is_otg(part)
     if not texts:
         return (parts or [path])[-1]
-    if path.exists() and not parts:  # a pipe or a device
+    if path.exists() and not path.is_file():  # a pipe or a device
         append_whole(path, "\n".join([*texts, ""]))
         return path
     with _locked(path):

@@ -352,6 +352,19 @@ def test_no_file_grows_past_what_can_be_read(tmp_path, monkeypatch, write):
     assert [record for part in parts_of(path) for record in read_records(part)] == records
 
 
+def test_a_file_that_another_writer_has_just_begun_gets_no_game_twice(tmp_path, monkeypatch):
+    path, records = tmp_path / "games.otg", numbered(1)
+
+    def overtaken(path):
+        monkeypatch.undo()
+        append_records(path, records, once=True)
+        return []
+
+    monkeypatch.setattr("tafl_env.records.saving.parts_of", overtaken)
+    append_records(path, records, once=True)
+    assert read_records(path) == records
+
+
 def test_writers_at_once_save_each_game_once(tmp_path):
     path, records = tmp_path / "games.otg", numbered(20)
     with ThreadPoolExecutor(4) as pool:
