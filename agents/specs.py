@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agents.alphabeta.levels import LEVELS
+from agents.alphabeta.levels import LEVEL_CONSTANTS, LEVELS
 from agents.base import Agent, AgentError
 from agents.factories import load_code, with_arguments
 from agents.models import Model, find_model
@@ -151,7 +151,7 @@ def _with_network(options: Options, rules: Rules, needed: bool, shipped: str) ->
 def _best_search(options: Options) -> Kind:
     """The model's own search, unless the options belong to another."""
     constants = {name for search in searches().values() for name in search.constants}
-    given = options.keys() - constants
+    given = options.keys() - constants - {"constants"}
     for search in (search_of(options["model"].search), *searches().values()):
         if given <= search.options.keys():
             return search
@@ -174,7 +174,7 @@ def _expanded(name: str, options: Options, rules: Rules) -> tuple[str, Options]:
         return name, options
     level = LEVELS[options["number"]]
     if level.learned:
-        return TRAINED, {"nodes": level.nodes_on(rules.size)}
+        return TRAINED, {"nodes": level.nodes_on(rules.size), "constants": dict(LEVEL_CONSTANTS)}
     faults = {"carelessness": level.carelessness, "noise": level.noise}
     return CARELESS.name, {"nodes": level.nodes, **faults}
 

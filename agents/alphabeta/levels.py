@@ -5,11 +5,37 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.alphabeta.agent import AlphaBeta
+from agents.search.constants import held_at
 from tafl_env import Rules
 from tafl_env.kernels.board import target_of
 from tafl_env.kernels.state import Position
 
 _SMALL_BOARD = 7
+# Scores are filed under a level, so its search does not follow the defaults.
+LEVEL_CONSTANTS = held_at(
+    "alphabeta",
+    {
+        "futility_margin": 90,
+        "standing_margin": 65,
+        "move_budget": 8,
+        "principal_budget": 14,
+        "unhinted_depth": 3,
+        "reduction": 75,
+        "policy_depth": 1,
+        "extension_plies": 2,
+        "table_leaves": 1,
+        "table_standing": 1,
+        "capture_margin": 300,
+        "razor_depth": 2,
+        "policy_reduction": 25,
+        "policy_window": 230,
+        "cut_reduction": 60,
+        "sharp_reduction": 1,
+        "history_discount": 7,
+        "pruning_depth": 5,
+        "enclosures": 1,
+    },
+)
 
 
 @dataclass(frozen=True)

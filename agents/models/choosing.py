@@ -14,7 +14,7 @@ from tafl_env import InputError, Rules
 from tafl_env.inputs.settings import differences
 
 SHIPPED = Path(str(resources.files("agents"))) / "shipped"
-FROZEN = SHIPPED / "frozen"  # specialists that never change: the levels' and the ladders'
+FROZEN = SHIPPED / "frozen"  # models that never change: the levels' and the ladders'
 GENERAL = "general"  # the shipped models that read the rules are named `general-SIZE`
 
 
@@ -28,39 +28,42 @@ def _trained_for(rules: Rules, paths: Iterable[Path]) -> list[Path]:
     return [path for path, head in _headers(paths) if head.get("fingerprint") == rules.fingerprint]
 
 
-def _specialists() -> list[Path]:
-    return sorted(p for p in SHIPPED.glob("*.safetensors") if not p.stem.startswith(GENERAL))
+def _specialists(folder: Path) -> list[Path]:
+    return sorted(p for p in folder.glob("*.safetensors") if not p.stem.startswith(GENERAL))
 
 
-def _general(size: int) -> list[Path]:
-    """The general model of the nearest board, and of two such the larger."""
-    paths = {int(p.stem.rpartition("-")[2]): p for p in SHIPPED.glob(f"{GENERAL}-*.safetensors")}
+def _general(size: int, folder: Path) -> list[Path]:
+    """The general model of the nearest board, and of two such the larger.
+
+    A board's frozen one serves until `folder` has a better one.
+    """
+    found = (path for place in (FROZEN, folder) for path in place.glob(f"{GENERAL}-*.safetensors"))
+    paths = {int(path.stem.rpartition("-")[2]): path for path in found}
     return [paths[n] for n in sorted(paths, key=lambda n: (abs(n - size), -n))[:1]]
 
 
 def _none_shipped(wanted: str) -> AgentError:
+    names = ", ".join(path.stem for path in _specialists(SHIPPED))
     return AgentError(
-        f"no shipped model has {wanted} (there are models for"
-        f" {', '.join(path.stem for path in _specialists())}). Train one with `tafl train VARIANT`,"
-        " and name it as `trained:model=RUN_FOLDER`"
+        f"no shipped model has {wanted} (there are models for {names}). Train one with"
+        " `tafl train VARIANT`, and name it as `trained:model=RUN_FOLDER`"
     )
 
 
-def _shipped_for(rules: Rules) -> list[Path]:
-    return _trained_for(rules, _specialists()) or _general(rules.size)
+def _shipped_for(rules: Rules, folder: Path) -> list[Path]:
+    return _trained_for(rules, _specialists(folder)) or _general(rules.size, folder)
 
 
 def shipped_name(rules: Rules) -> str | None:
     """Which model `trained` plays: "general", or the variant that a specialist is named after."""
-    for path in _shipped_for(rules):
+    for path in _shipped_for(rules, SHIPPED):
         return GENERAL if path.stem.startswith(GENERAL) else path.stem
     return None
 
 
 def steady_model(rules: Rules) -> str:
-    """The source of the levels' model: a frozen specialist, or else the general model."""
-    paths = _trained_for(rules, FROZEN.glob("*.safetensors"))
-    return str(paths[0]) if paths else f"shipped:{GENERAL}"
+    """The source of the levels' model: a frozen specialist, or else a frozen general model."""
+    return str(_shipped_for(rules, FROZEN)[0])
 
 
 def nearest_shipped(rules: Rules) -> str:
@@ -68,7 +71,7 @@ def nearest_shipped(rules: Rules) -> str:
     own = rules.to_dict()
     distances = {
         str(path): len(differences(head["rules"], own))
-        for path, head in _headers(_specialists())
+        for path, head in _headers(_specialists(SHIPPED))
         if head["size"] == rules.size and head["rules"]["goal"] == rules.goal
     }
     return min(distances, key=distances.__getitem__, default="shipped")
@@ -82,7 +85,7 @@ def load_source(source: str, rules: Rules) -> Model:
     general = name.strip().lower() == GENERAL
     if name and not general:
         rules = Rules.load(name)
-    for path in _general(rules.size) if general else _shipped_for(rules):
+    for path in _general(rules.size, SHIPPED) if general else _shipped_for(rules, SHIPPED):
         return Model.load(path)
     raise _none_shipped(f"the rules of {rules.name} as given")
 

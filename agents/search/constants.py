@@ -37,18 +37,18 @@ class Constant:
 CONSTANTS = {
     "alphabeta": {
         "futility_margin": Constant(
-            90, 20, 400, "The margin a ply, below alpha, past which quiet moves are skipped"
+            125, 20, 400, "The margin a ply, below alpha, past which quiet moves are skipped"
         ),
         "standing_margin": Constant(
-            65, 20, 400, "The margin a ply, above beta, past which a node is not searched"
+            55, 20, 400, "The margin a ply, above beta, past which a node is not searched"
         ),
         "move_budget": Constant(8, 1, 30, "Quiet moves tried at depth 1; it grows with the depth"),
-        "principal_budget": Constant(14, 2, 60, "The same, on the principal line"),
+        "principal_budget": Constant(12, 2, 60, "The same, on the principal line"),
         "unhinted_depth": Constant(
             3, 2, 12, "From this depth on, a node without a move in the table loses a ply"
         ),
         "reduction": Constant(
-            75, 10, 150, "Late moves lose this many hundredths of log(depth) * log(moves) plies"
+            70, 10, 150, "Late moves lose this many hundredths of log(depth) * log(moves) plies"
         ),
         "policy_depth": Constant(1, 1, 6, "From this depth on, the policy orders the moves"),
         "extension_plies": Constant(
@@ -58,13 +58,13 @@ CONSTANTS = {
         # At 0, each of the rest is off.
         "table_leaves": Constant(1, 0, 1, "Whether leaves are kept in the table"),
         "table_standing": Constant(1, 0, 1, "Whether a stored score stands in for the evaluation"),
-        "capture_margin": Constant(300, 0, 1000, "A leaf this far below alpha tries no captures"),
-        "razor_depth": Constant(2, 0, 3, "Up to this depth, a node far below alpha is a leaf"),
+        "capture_margin": Constant(500, 0, 1000, "A leaf this far below alpha tries no captures"),
+        "razor_depth": Constant(1, 0, 3, "Up to this depth, a node far below alpha is a leaf"),
         "policy_reduction": Constant(
-            25, 0, 100, "Hundredths of a ply lost for each logit below the best move"
+            45, 0, 100, "Hundredths of a ply lost for each logit below the best move"
         ),
         "policy_window": Constant(
-            230, 0, 1000, "Quiet moves this many hundredths of a logit below the best are skipped"
+            210, 0, 1000, "Quiet moves this many hundredths of a logit below the best are skipped"
         ),
         "cut_reduction": Constant(
             60, 0, 200, "Hundredths of a ply that late moves lose where a cutoff is expected"
@@ -73,9 +73,24 @@ CONSTANTS = {
             1, 0, 1, "Whether late threats and replies to threats are reduced too"
         ),
         "history_discount": Constant(
-            7, 0, 16, "Sixteenths taken off the weight of a move's history"
+            13, 0, 16, "Sixteenths taken off the weight of a move's history"
         ),
         "enclosures": Constant(1, 0, 1, "Whether it sees forts, rings and shieldwalls coming"),
+        "aspiration": Constant(
+            45, 0, 400, "The root's first move is searched this near its last score, at first"
+        ),
+        "root_gap": Constant(
+            120, 0, 400, "Hundredths of a ply that a root move loses for each 100 that it trailed"
+        ),
+        "gap_reduction": Constant(
+            45, 0, 200, "The same for late moves, by how far their node stands below alpha"
+        ),
+        "singular_depth": Constant(
+            5, 0, 12, "From this depth on, a move that alone holds the score gains a ply"
+        ),
+        "road_bonus": Constant(
+            60, 0, 400, "Opening one road is not forcing, but adds this many hundredths of a logit"
+        ),
     },
     "mcts": {
         "exploration": Constant(1.25, 0.1, 5.0, "The weight of the policy against the values"),
@@ -99,6 +114,13 @@ def read_constant(search: str, name: str, value: float | str) -> float:
     if name not in known:
         raise AgentError(f"{search} has no constant {shorten(name)}; {suggestion(name, known)}")
     return known[name].read(name, value)
+
+
+def held_at(search: str, values: Mapping[str, float]) -> dict[str, float]:
+    """Constants that play as `values` once did: whatever the search has gained since is off."""
+    known = CONSTANTS[search]
+    off: dict[str, float] = {name: 0 for name, constant in known.items() if constant.low == 0}
+    return off | {name: value for name, value in values.items() if name in known}
 
 
 def constants_for(search: str, changes: Mapping[str, float] | None = None) -> dict[str, float]:

@@ -27,9 +27,8 @@ def transform_grid(grid: Any, symmetry: int) -> Any:
     return grid[..., :: -1 if symmetry & 2 else 1, :: -1 if symmetry & 1 else 1]
 
 
-def symmetries_of(rules: Switches) -> tuple[int, ...]:
-    """The symmetries that leave both the layout and the special squares as they are."""
-    size, layout = rules.size, parse_board(rules.layout)
+def _zone_symmetries(rules: Switches) -> list[int]:
+    size = rules.size
 
     def zones(symmetry: int) -> set[Any]:
         # Camps that have the same rules may trade places; the throne and the corners may not.
@@ -42,8 +41,19 @@ def symmetries_of(rules: Switches) -> tuple[int, ...]:
             for key, zone in rules.zones.items()
         }
 
+    return [symmetry for symmetry in range(8) if zones(symmetry) == zones(0)]
+
+
+def is_lopsided(rules: Switches) -> bool:
+    """Whether the special squares lack a symmetry, so that a turned position may play otherwise."""
+    return len(_zone_symmetries(rules)) < 8
+
+
+def symmetries_of(rules: Switches) -> tuple[int, ...]:
+    """The symmetries that leave both the layout and the special squares as they are."""
+    layout = parse_board(rules.layout)
     return tuple(
         symmetry
-        for symmetry in range(8)
-        if np.array_equal(transform_grid(layout, symmetry), layout) and zones(symmetry) == zones(0)
+        for symmetry in _zone_symmetries(rules)
+        if np.array_equal(transform_grid(layout, symmetry), layout)
     )

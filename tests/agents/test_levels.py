@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 
 from agents import AgentError, load_agent
-from agents.alphabeta.levels import LEVELS
+from agents.alphabeta.levels import LEVEL_CONSTANTS, LEVELS
 from agents.models.choosing import FROZEN
+from agents.search.constants import CONSTANTS
 from agents.specs import parse_spec
 from tafl_env import Game, Rules
 
@@ -52,8 +53,17 @@ def test_a_bad_level_is_told_the_range(text):
         load_agent(text, BRANDUBH)
 
 
-@pytest.mark.parametrize("variant", ["copenhagen", "tablut", "hnefatafl", "brandubh"])
-def test_a_level_plays_the_frozen_specialist_whatever_is_shipped(variant):
-    rules, frozen = Rules.load(variant), FROZEN / f"{variant}.safetensors"
-    same = f"trained:model={frozen},nodes={LEVELS[10].nodes_on(rules.size)}"
+@pytest.mark.parametrize(
+    ("variant", "model"),
+    [
+        *((name, name) for name in ("copenhagen", "tablut", "hnefatafl", "brandubh")),
+        ("brandubh-2", "general-7"),
+        ("fetlar", "general-11"),
+    ],
+)
+def test_a_level_plays_a_frozen_model_and_search_whatever_is_shipped(variant, model):
+    rules, frozen = Rules.load(variant), FROZEN / f"{model}.safetensors"
+    constants = ",".join(f"{name}={value}" for name, value in LEVEL_CONSTANTS.items())
+    same = f"trained:model={frozen},nodes={LEVELS[10].nodes_on(rules.size)},{constants}"
     assert parse_spec("level:10", rules).identity == parse_spec(same, rules).identity
+    assert LEVEL_CONSTANTS.keys() == CONSTANTS["alphabeta"].keys()

@@ -144,7 +144,7 @@ def test_a_square_is_marked_by_what_it_means_under_the_rules():
 
 # At the start and after two moves: the value's logit, and how far the policy's favourite leads.
 SHIPPED_ANSWERS = {
-    "brandubh": [(-0.457, 4.26), (0.399, 1.89), (-0.066, 6.57)],
+    "brandubh": [(-0.764, 5.41), (0.744, 3.06), (-0.591, 5.04)],
     "tablut": [(0.083, 5.5), (0.33, 4.57), (0.722, 4.44)],
     "hnefatafl": [(-0.727, 4.09), (0.73, 3.32), (-0.583, 4.2)],
     "copenhagen": [(-0.316, 4.02), (0.322, 3.07), (-0.22, 4.2)],

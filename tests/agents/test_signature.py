@@ -2,7 +2,7 @@
 
 import json
 
-SIGNATURE = {"classic": "15415222", "learned": "360dc661", "mcts": "3dc14395"}
+SIGNATURE = {"classic": "15415222", "learned": "2889eaae", "mcts": "ca992589"}
 
 
 def test_the_searches_keep_their_signature(tafl):

@@ -125,6 +125,15 @@ def test_a_shipped_model_is_small_and_records_its_making(name):
     assert "/" not in model.provenance["recipe"]["network"]["start_from"]
 
 
+def test_the_model_files_keep_within_their_room():
+    sizes = [
+        path.stat().st_size
+        for pattern in ("*.safetensors", "human/files/*.npz")
+        for path in SHIPPED.parent.rglob(pattern)
+    ]
+    assert max(sizes) < 8_000_000 and sum(sizes) < 40_000_000
+
+
 @pytest.mark.filterwarnings("error")
 def test_without_a_specialist_trained_plays_and_does_not_warn():
     game = Game(BRANDUBH.replace(first="defenders"))

@@ -103,6 +103,14 @@ def test_a_run_takes_its_starting_models_shape_and_resumes_without_it(tmp_path):
     assert Model.load(second.model).architecture == {"width": 192, "folded": 1}
 
 
+def test_a_setting_changes_one_stage_of_a_run(tmp_path, tafl):
+    options = "--config", "smoke", "--games", "1", "--workers", "1", "--set", "rating.games=0"
+    for _ in range(2):  # the second call resumes
+        tafl("train", "brandubh", "--out", tmp_path / "a", *options, "--set", "stages.1.budget=7")
+        stages = Model.load(tmp_path / "a").provenance["recipe"]["stages"]
+        assert [stage["budget"] == 7 for stage in stages] == [False, True, False]
+
+
 def test_a_teacher_plays_the_games_of_its_stage(tmp_path):
     def moves(name, **settings):
         stages = [{"search": "alphabeta", "budget": 1, "teacher": "shipped"}]
@@ -126,6 +134,8 @@ def test_from_zero_folds_no_lopsided_board(tmp_path):
     assert folded("new", 1)
     lopsided = Rules.load("brandubh").replace(corners={"squares": ["a1", "g1"]})
     assert not folded("lopsided", 1, lopsided)
+    uneven = Rules.load("brandubh").replace(layout="/3t3/3t3/3T3/ttTKTt1/3T3/3t3/3t3/")
+    assert folded("uneven", 1, uneven)  # the layout decides nothing about how a position plays
 
 
 @pytest.mark.parametrize("family", ["sparse", "general"])

@@ -16,11 +16,11 @@ from agents.networks.families import family_of
 from agents.networks.family import NetworkSettings
 from tafl_env import InputError, Rules
 from tafl_env.inputs.settings import merge, shorten
+from tafl_env.rules.symmetry import is_lopsided
 from training.runs.folder import Origin, RunFolder, folder_name
 from training.runs.recipe import Recipe, default_recipe, make_recipe, read_recipe
 
 _LONGEST_LABEL = 40
-_TURNS = 8  # of a square board
 _SHAPE = vars(NetworkSettings()).keys() - {"family", "start_from"}
 
 Config: TypeAlias = str | os.PathLike[str] | None
@@ -129,13 +129,13 @@ class Request:
         data = merge(objective, read_recipe(source))
         asked, usual = make_recipe(data, self.settings).network, vars(NetworkSettings())
         shape = {k: v for k, v in inherited.get("network", {}).items() if k in _SHAPE}
-        if len(self.rules.symmetries) < _TURNS:  # the board does not look alike under every turn
+        if is_lopsided(self.rules):
             data = merge(data, {"network": {"folded": False}})
             shape.pop("folded", None)
         if family_of(asked.family).keeps_shape:
             return make_recipe(merge(data, {"network": shape}), self.settings)
         shape = {key: value for key, value in shape.items() if vars(asked)[key] == usual[key]}
-        return make_recipe(merge(data, self.settings), {"network": shape})
+        return make_recipe(data, merge(self.settings, {"network": shape}))
 
     def _in(self, folder: RunFolder) -> Settled:
         if not (origin := folder.origin()):

@@ -151,5 +151,19 @@ def read_recipe(source: str | os.PathLike[str]) -> dict[str, Any]:
     return merge(read_recipe(base), data)
 
 
+def with_whole_stages(data: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`changes` may name single stages of `data`, as `stages.0.budget` does. Here they are all."""
+    changes = merge({}, changes)
+    changed = changes.get("stages")
+    if isinstance(changed, Mapping) and all(map(str.isdecimal, changed)):
+        stages = listed(data.get("stages") or Recipe().to_dict()["stages"])
+        places = {str(number): stage for number, stage in enumerate(stages)}
+        for number in changed.keys() - places.keys():
+            raise InputError(f"no stage {shorten(number)}; choose from {', '.join(places)}")
+        changes["stages"] = list(merge(places, changed).values())
+    return changes
+
+
 def make_recipe(data: Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Recipe:
-    return validate(Recipe, merge(merge({}, data), changes or {}))
+    data = merge({}, data)
+    return validate(Recipe, merge(data, with_whole_stages(data, changes or {})))

@@ -14,10 +14,10 @@ from agents.networks.families import family_of
 from agents.registry import KINDS, search_of
 from agents.specs import Spec, parse_spec, read_spec
 from tafl_env import InputError, Rules
-from tafl_env.inputs.settings import CHECKED, listed, merge, shorten
+from tafl_env.inputs.settings import CHECKED, merge, shorten
 from training.runs.folder import RunFolder
 from training.runs.identity import run_identity
-from training.runs.recipe import Recipe, make_recipe, read_recipe
+from training.runs.recipe import Recipe, make_recipe, read_recipe, with_whole_stages
 from training.runs.train import starting_model, train
 from training.studies.driver import Bench, digest
 from training.studies.plans import nested
@@ -70,15 +70,8 @@ def lay_over(config: str, *layers: Mapping[str, Any]) -> dict[str, Any]:
     """One set of changes to a recipe. In a layer, `stages.0.budget` is the first stage's."""
     settings: dict[str, Any] = {}
     for layer in map(nested, layers):
-        changed = layer.get("stages")
-        if isinstance(changed, Mapping) and all(map(str.isdecimal, changed)):
-            recipe = merge(read_recipe(config), settings)
-            stages = listed(recipe.get("stages") or Recipe().to_dict()["stages"])
-            places = {str(number): stage for number, stage in enumerate(stages)}
-            for number in changed.keys() - places.keys():
-                raise InputError(f"no stage {shorten(number)}; choose from {', '.join(places)}")
-            layer["stages"] = list(merge(places, changed).values())
-        settings = merge(settings, layer)
+        recipe = merge(read_recipe(config), settings)
+        settings = merge(settings, with_whole_stages(recipe, layer))
     return settings
 
 

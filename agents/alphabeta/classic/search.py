@@ -10,6 +10,7 @@ from agents.alphabeta.classic.careless import overlooks
 from agents.alphabeta.classic.leaves import follow_forcing, settled_score
 from agents.alphabeta.kernels.ordering import (
     FORCING,
+    OPENS_ROAD,
     learn_from_cutoff,
     order_plainly,
     pick_move,
@@ -127,7 +128,7 @@ def _search(
             else:
                 generate_moves(position, tables, frame.found)
             order_plainly(search, position, frame)
-            put_forcing_first(search, position, tables, frame)
+            put_forcing_first(search, position, tables, frame, OPENS_ROAD)
         late = index >= 0 and index == frame.found.count
         if late:
             if resumed == deferred:
@@ -197,7 +198,7 @@ def prepare_root(search: Search, weights: Classic, position: Position, tables: T
     count = generate_moves(position, tables, frame.found)
     shuffle(search, frame.found)
     order_plainly(search, position, frame)
-    put_forcing_first(search, position, tables, frame)
+    put_forcing_first(search, position, tables, frame, OPENS_ROAD)
     return keep_root_moves(search, count)
 
 

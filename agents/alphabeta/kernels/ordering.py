@@ -21,7 +21,7 @@ from tafl_env.kernels.threats import roads_along
 # A move that is ordered at `FORCING` or above is never pruned.
 FORCING = 1 << 20
 _KILLER = FORCING + 1000
-_OPENS_ROAD = 2 << 20
+OPENS_ROAD = 2 << 20
 _CAPTURE = 3 << 20
 _KING_MOVE = 1500
 _BESIDE_KING = 1000
@@ -42,15 +42,18 @@ def _last_target(position: Position) -> int:
 
 
 @inline
-def _promoted(search: Search, position: Position, tables: Tables, frame: Frame, index: int) -> int:
+def _promoted(
+    search: Search, position: Position, tables: Tables, frame: Frame, index: int, one_road: int
+) -> int:
     """The order of a move that may be forcing, or may have refuted another."""
     move, order = frame.found.moves[index], frame.order[index]
     origin, target = origin_of(move), target_of(move)
     across = ALONG_FILE if rank_of(origin) == rank_of(target) else ALONG_RANK
     if frame.strikes[rank_of(target)] >> file_of(target) & 1:
         return order + _CAPTURE
-    if origin == position.king and roads_along(position, tables, target, across):
-        return order + _OPENS_ROAD
+    roads = roads_along(position, tables, target, across) if origin == position.king else 0
+    if roads:
+        return order + (one_road if roads == 1 else OPENS_ROAD)
     if move == frame.killers[0]:
         return _KILLER
     counter = search.counters[position.turn, _last_target(position)]
@@ -86,8 +89,13 @@ def _highest_from(frame: Frame, start: int) -> int:
 
 
 @kernel
-def put_forcing_first(search: Search, position: Position, tables: Tables, frame: Frame) -> None:
-    """Finish the order of `frame.found`: captures, the king's threats and killers go first."""
+def put_forcing_first(
+    search: Search, position: Position, tables: Tables, frame: Frame, one_road: int
+) -> None:
+    """Finish the order of `frame.found`: captures, the king's threats and killers go first.
+
+    A move of the king that opens a single road gains `one_road`.
+    """
     found = frame.found
     store(frame.order, found.count, _orders() + _LOWEST)
     frame.top = _highest_from(frame, 0)
@@ -107,7 +115,7 @@ def put_forcing_first(search: Search, position: Position, tables: Tables, frame:
         while pending:
             index = start + lowest_bit(pending)
             pending &= pending - 1
-            frame.order[index] = _promoted(search, position, tables, frame, index)
+            frame.order[index] = _promoted(search, position, tables, frame, index, one_road)
 
 
 @inline

@@ -32,6 +32,7 @@ _FRAME = np.dtype(
         ("killers", "i4", 2),
         ("deferred", "i4", (MAX_DEFERRED, 2)),  # moves left to another thread, and their reductions
         ("standing", "i8"),  # the evaluation here, or `UNKNOWN`
+        ("excluded", "i8"),  # a move that the search here leaves out, or `NO_MOVE`
         ("top", "i8"),  # the highest order that policy and history gave a move
     ],
     align=True,
@@ -58,6 +59,11 @@ TUNING = (
     "sharp_reduction",
     "history_discount",
     "enclosures",
+    "aspiration",
+    "root_gap",
+    "gap_reduction",
+    "singular_depth",
+    "road_bonus",
 )
 
 Search: TypeAlias = Any

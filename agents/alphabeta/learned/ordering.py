@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agents.alphabeta.kernels.ordering import history_of, put_forcing_first
+from agents.alphabeta.kernels.ordering import OPENS_ROAD, history_of, put_forcing_first
 from agents.alphabeta.kernels.state import Frame, Search
 from agents.networks.sparse.kernels.forward import Network, move_logits
 from tafl_env.kernels.jit import inline, kernel
@@ -26,7 +26,8 @@ def order_by_policy(
     for index in range(found.count):
         history = history_of(search, position, side, found.moves[index])
         frame.order[index] += history * weight // _WHOLE
-    put_forcing_first(search, position, tables, frame)
+    one_road = search.road_bonus * PER_LOGIT // 100 or OPENS_ROAD
+    put_forcing_first(search, position, tables, frame, one_road)
 
 
 @inline

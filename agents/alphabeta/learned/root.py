@@ -38,6 +38,9 @@ from tafl_env.kernels.movegen import generate_moves
 from tafl_env.kernels.play import make_move, unmake_move
 from tafl_env.kernels.state import NO_MOVE, MoveList, Position, Tables
 
+_ASPIRING_DEPTH = 4
+_CLOSE, _FAR = 40, 240  # behind the best: a move that is closer gains depth, and none loses more
+
 
 @kernel
 def list_candidates(search: Search, position: Position, tables: Tables, found: MoveList) -> int:
@@ -72,6 +75,40 @@ def prepare_root(search: Search, network: Network, position: Position, tables: T
     return keep_root_moves(search, min(count, search.breadth or count))
 
 
+@inline
+def _root_reduction(search: Search, index: int, first: int, alpha: int) -> int:
+    trailed = min(max(alpha - search.root_scores[index], 0), _FAR) - _CLOSE
+    doubt, extra = doubt_of(search.frames[0], index), trailed * search.root_gap // 100
+    return max(late_reduction(search, search.depth, index - first, doubt, extra) - 1, 0)
+
+
+@inline
+def _full_score(
+    search: Search,
+    network: Network,
+    table: Table,
+    position: Position,
+    tables: Tables,
+    alpha: int,
+    reduced: bool,
+) -> int:
+    """That of the root move just made, if it is above `alpha`. A narrow window may settle it."""
+    below, last, reach = search.depth - 1, search.best_score, search.aspiration
+    if reach and search.depth >= _ASPIRING_DEPTH:
+        if reduced:
+            score = -search_node(
+                search, network, table, position, tables, below, -alpha - 1, -alpha, 1
+            )
+            if score <= alpha:
+                return score
+        elif alpha == -INFINITY and abs(last) < DECIDED:
+            low, high = last - reach, last + reach
+            score = -search_node(search, network, table, position, tables, below, -high, -low, 0)
+            if low < score < high:
+                return score
+    return -search_node(search, network, table, position, tables, below, -INFINITY, -alpha, 0)
+
+
 @kernel
 def search_root(
     search: Search, network: Network, table: Table, position: Position, tables: Tables, first: int
@@ -90,8 +127,7 @@ def search_root(
             score, below = INFINITY, depth - 1
             if index > first and below:
                 if was_calm(position, tables):
-                    doubt = doubt_of(frame, index)
-                    below -= max(late_reduction(search, depth, index - first, doubt, 0) - 1, 0)
+                    below -= _root_reduction(search, index, first, alpha)
                 claims = search.shared and not late and below >= CLAIM_DEPTH
                 if claims and defers(frame, table, position, deferred, move, 0):
                     deferred += 1
@@ -103,9 +139,8 @@ def search_root(
                 if claims:
                     claim(table, position.key, False)
             if score > alpha:
-                score = -search_node(
-                    search, network, table, position, tables, depth - 1, -INFINITY, -alpha, 0
-                )
+                reduced = below < depth - 1
+                score = _full_score(search, network, table, position, tables, alpha, reduced)
             unmake_move(position, tables)
             if search.aborted:
                 return

@@ -2,6 +2,7 @@
 
 from agents.alphabeta.kernels.ordering import (
     FORCING,
+    OPENS_ROAD,
     learn_from_cutoff,
     order_plainly,
     pick_move,
@@ -49,6 +50,8 @@ from tafl_env.kernels.jit import inline, kernel
 from tafl_env.kernels.movegen import generate_moves, is_legal
 from tafl_env.kernels.play import make_move, make_pass, unmake_move, unmake_pass
 from tafl_env.kernels.state import NO_MOVE, Position, Tables
+
+_SINGULAR_MARGIN = 4  # for each ply
 
 
 @inline
@@ -101,7 +104,7 @@ def _list_moves(
         generate_answers(search, position, tables, threat, frame.found)
     if not wants_policy or frame.found.count < 2:
         order_plainly(search, position, frame)
-        put_forcing_first(search, position, tables, frame)
+        put_forcing_first(search, position, tables, frame, OPENS_ROAD)
         return False
     if not evaluated:  # the network holds another position
         evaluate(network, position, tables)
@@ -134,9 +137,11 @@ def search_node(
     # Step 2. The table: it may settle the node, and else it hints at a move.
     frame, principal = search.frames[ply], beta - alpha > 1
     known, known_depth, known_score, hint, plain = probe(table, key, ply)
-    if hint != NO_MOVE and not is_legal(position, tables, hint):
+    excluded = frame.excluded
+    if hint != NO_MOVE and (excluded or not is_legal(position, tables, hint)):
         hint = NO_MOVE
-    if not principal and known_depth >= depth and settles(known, known_score, beta):
+    may_skip = not principal and not excluded
+    if may_skip and known_depth >= depth and settles(known, known_score, beta):
         return known_score
 
     # Step 3. The evaluation, or the table's bound where that says more.
@@ -147,13 +152,15 @@ def search_node(
     if search.table_standing and bounds_it:
         standing = known_score
     calm = not principal and not threatened and abs(beta) < DECIDED
+    may_skip &= calm
 
     # Step 4. Far above beta, near the leaves: no search.
-    if calm and depth <= search.pruning_depth and standing - search.standing_margin * depth >= beta:
+    near = depth <= search.pruning_depth
+    if may_skip and near and standing - search.standing_margin * depth >= beta:
         return standing
 
     # Step 5. Above beta even after a pass: no search.
-    if calm and depth >= 2 and standing >= beta and may_pass(position):
+    if may_skip and depth >= 2 and standing >= beta and may_pass(position):
         make_pass(position, tables)
         shallow = depth - 3 - depth // 4
         score = -search_node(
@@ -165,11 +172,29 @@ def search_node(
         evaluated = False
 
     # Step 6. Far below alpha, near the leaves: forcing moves only.
-    if calm and depth <= search.razor_depth and standing + search.futility_margin * depth <= alpha:
+    near = depth <= search.razor_depth
+    if may_skip and near and standing + search.futility_margin * depth <= alpha:
         return follow_forcing(search, network, position, tables, QUIESCENCE_PLIES, alpha, beta)
 
-    # Step 7. How deep and how wide. A node without a hint loses a ply, and a threat gains one.
-    if hint == NO_MOVE and depth >= search.unhinted_depth and not threatened:
+    # Step 7. A hint gains a ply if no other move comes near it. If one reaches beta too, that does.
+    singular, held = 0, known & LOWER and known_depth >= depth - 3 and abs(known_score) < DECIDED
+    if (
+        0 < search.singular_depth <= depth
+        and hint
+        and held
+        and not threatened
+        and ply < search.depth
+    ):
+        bar, frame.excluded = known_score - _SINGULAR_MARGIN * (5 + depth), hint
+        score = search_node(
+            search, network, table, position, tables, (depth - 1) // 2, bar - 1, bar, cuts
+        )
+        frame.excluded, evaluated, singular = NO_MOVE, False, int(score < bar)
+        if score >= bar >= beta:
+            return bar
+
+    # Step 8. How deep and how wide. A node without a hint loses a ply, and a threat gains one.
+    if hint == NO_MOVE and depth >= search.unhinted_depth and not threatened and not excluded:
         depth -= 1
     hopeless = calm and standing + search.futility_margin * depth <= alpha
     may_extend = ply + depth < search.depth + search.extension_plies
@@ -177,12 +202,14 @@ def search_node(
     budget = (search.principal_budget if principal else search.move_budget) * (1 + depth**2) // 2
     window = search.policy_window * (2 + depth + 2 * principal) // 3 or INFINITY
     extra = cuts * search.cut_reduction
+    if not threatened and abs(alpha) < DECIDED:
+        extra += min(max(alpha - standing, -100), 200) * search.gap_reduction // 100
 
     best, best_move, bound, tried = ply + 2 - WIN, NO_MOVE, UPPER, 0
     by_policy, deferred, resumed = False, 0, 0
     index = -1 if hint != NO_MOVE else 0
     while bound != LOWER:
-        # Step 8. The next move: the hint, the others in order, and those left to another thread.
+        # Step 9. The next move: the hint, the others in order, and those left to another thread.
         if index == 0:
             wanted, evaluated = (
                 depth >= search.policy_depth and not hopeless,
@@ -202,10 +229,10 @@ def search_node(
             quiet = ordinary and not threatened
             doubt = doubt_of(frame, index) if ordinary and by_policy else 0
             index += 1
-            if index > 0 and move == hint:
+            if (index > 0 and move == hint) or move == excluded:
                 continue
 
-            # Step 9. Near the leaves, the quiet moves that are late or unlikely are skipped.
+            # Step 10. Near the leaves, the quiet moves that are late or unlikely are skipped.
             needless = hopeless or tried >= budget or doubt > window
             if quiet and depth <= search.pruning_depth and needless:
                 if hopeless:
@@ -214,7 +241,7 @@ def search_node(
                     frame.found.count = index
                     continue
 
-            # Step 10. The other late moves lose plies.
+            # Step 11. The other late moves lose plies.
             make_move(position, tables, move)
             tried, reduction = tried + 1, 0
             reducible = tried > 1 and ordinary and depth >= 2
@@ -222,14 +249,14 @@ def search_node(
             if reducible and (any_move or (quiet and was_calm(position, tables))):
                 reduction = max(late_reduction(search, depth, tried, doubt, extra) - principal, 0)
 
-        # Step 11. A move that another thread is searching waits until the end.
+        # Step 12. A move that another thread is searching waits until the end.
         claims = search.shared and tried > 1 and not late and below - reduction >= CLAIM_DEPTH
         if claims and defers(frame, table, position, deferred, move, reduction):
             deferred += 1
             unmake_move(position, tables)
             continue
 
-        # Step 12. Search it: reduced, then at full depth, then in the full window, while it holds.
+        # Step 13. Search it: reduced, then at full depth, then in the full window, while it holds.
         captured, score = position.quiet == 0, INFINITY
         if tried > 1:
             shallow, cutting = below - reduction, 1 if reduction else 1 - cuts
@@ -243,15 +270,15 @@ def search_node(
                 search, network, table, position, tables, below, -alpha - 1, -alpha, 1 - cuts
             )
         if tried == 1 or alpha < score < beta:
-            cutting = 0 if principal else 1 - cuts
+            full, cutting = below + singular * (tried == 1), 0 if principal else 1 - cuts
             score = -search_node(
-                search, network, table, position, tables, below, -beta, -alpha, cutting
+                search, network, table, position, tables, full, -beta, -alpha, cutting
             )
         unmake_move(position, tables)
         if search.aborted:
             return 0
 
-        # Step 13. A better move. If it is a quiet one that cuts off, it is tried sooner elsewhere.
+        # Step 14. A better move. If it is a quiet one that cuts off, it is tried sooner elsewhere.
         best = max(best, score)
         if score > alpha:
             alpha, best_move = score, move
@@ -261,6 +288,7 @@ def search_node(
                 search, position, frame, move, 0 if late else max(index - 1, 0), depth
             )
 
-    # Step 14. Remember the result.
-    remember(table, key, ply, bound, depth, best, best_move, plain)
+    # Step 15. Remember the result.
+    if not excluded:
+        remember(table, key, ply, bound, depth, best, best_move, plain)
     return best

@@ -15,7 +15,7 @@ from typing import Any
 
 from agents.alphabeta.agent import AlphaBeta
 from agents.models import choosing
-from agents.search.constants import CONSTANTS
+from agents.search.constants import held_at
 from agents.specs import Spec, parse_spec
 from tafl_env import Game, Rules
 from tafl_env.inputs.settings import check_format, validate
@@ -25,7 +25,6 @@ from training.arena.ladder.blunders import Blundering
 
 FROZEN = Path(__file__).with_name("frozen")
 LADDER_FORMAT = 1
-_CONSTANTS = CONSTANTS["alphabeta"]
 _LEARNED = "trained:"
 _LEARNED_TRIAL_AGENT = "trained:nodes=100"
 _PROBE = (9, 2), (3, 80)  # to this depth, up to this ply
@@ -64,10 +63,8 @@ class Network:
     probe: str = ""  # what `search_digest` gave when it was frozen
 
     def spec(self, agent: str) -> Spec:
-        """Whatever the search has gained since is switched off, so that it plays as it did."""
-        off = {name: 0 for name, constant in _CONSTANTS.items() if constant.low == 0}
-        kept = {name: value for name, value in self.constants.items() if name in _CONSTANTS}
-        text = ",".join([agent, *(f"{name}={value}" for name, value in (off | kept).items())])
+        held = held_at("alphabeta", self.constants)
+        text = ",".join([agent, *(f"{name}={value}" for name, value in held.items())])
         model = {"model": str(model_file(self.variant))}
         spec = parse_spec(text, Rules.load(self.variant), model)
         return replace(spec, text=agent).with_even_draws()
