@@ -35,7 +35,6 @@ RECIPES = {  # each one's positions of self-play
     "cpu-small-wide": 20_000,
     "cpu-large": 20_000,
     "cpu-large-long": 20_000,
-    "general": 20_000,
     "long": 20_000,
     "from-zero": 20_000,
     "cpu-residual": 5_000,
