@@ -8,7 +8,7 @@ import tomllib
 import typing
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -156,11 +156,17 @@ def validate(kind: type[T], data: Mapping[str, Any]) -> T:
     raise InputError(f"{key} = {shorten(fault['input'])}: {message.removeprefix('Input ')}")
 
 
+def _are_tables(value: object) -> TypeGuard[list[Mapping[str, Any]]]:
+    return isinstance(value, list) and all(isinstance(part, Mapping) for part in value)
+
+
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> list[str]:
     """One line per setting that differs, as `key: old -> new`."""
     lines = []
     for key in dict.fromkeys([*old, *new]):
         before, after = old.get(key), new.get(key)
+        if _are_tables(before) and _are_tables(after) and len(before) == len(after):
+            before, after = dict(enumerate(before)), dict(enumerate(after))
         if isinstance(before, Mapping) and isinstance(after, Mapping):
             lines += differences(before, after, f"{prefix}{key}.")
         elif before != after:

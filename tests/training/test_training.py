@@ -109,6 +109,10 @@ def test_a_setting_changes_one_stage_of_a_run(tmp_path, tafl):
         tafl("train", "brandubh", "--out", tmp_path / "a", *options, "--set", "stages.1.budget=7")
         stages = Model.load(tmp_path / "a").provenance["recipe"]["stages"]
         assert [stage["budget"] == 7 for stage in stages] == [False, True, False]
+    tafl("train", "brandubh", "--out", tmp_path / "a", *options, "--set", "stages.1.budget=9")
+    assert Model.load(tmp_path / "a").provenance["history"][0]["changes"] == [
+        "stages.1.budget: 7 -> 9"
+    ]
 
 
 def test_a_teacher_plays_the_games_of_its_stage(tmp_path):

@@ -159,6 +159,7 @@ class Trainer:
             recipe.learner.device,
             variant,
             {n: line for n in games if (line := self._run.restarts.draw(variant, random))},
+            workers=1 if brief else self._pool.workers,
         )
         return self._run.sources[stage].task(usual, random)
 

@@ -53,6 +53,7 @@ class SelfPlayTask:
     variant: int = 0  # which of the run's these rules are
     lines: Mapping[int, Line] = field(default_factory=dict)  # by game: those that are restarts
     rival: Rival | None = None
+    workers: int = 1  # the run's
 
     def run(self) -> "SelfPlayResult":
         return play_games(self)
@@ -191,8 +192,9 @@ def play_games(task: SelfPlayTask, predict: Predictor | None = None) -> SelfPlay
     model = task.model.get() if isinstance(task.model, Shared) else task.model
     model = model and model.for_rules(task.rules)
     tables = [_Table(task, number) for number in task.games]
-    play = SelfPlay(task.rules, model, task.stage, task.settings, task.device, predict)
-    player = task.stage.player.self_player(play)
+    stage = task.stage.for_workers(task.workers)
+    play = SelfPlay(task.rules, model, stage, task.settings, task.device, predict)
+    player = stage.player.self_player(play)
     if task.rival:
         seats = 1 if model and family_of(model.family).compiled else _RIVAL_SEATS
         _play_against(task.rival.spec.get(), player, tables, seats)

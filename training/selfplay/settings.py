@@ -1,6 +1,6 @@
 """A recipe's settings for self-play. docs/training.md explains each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -14,6 +14,7 @@ from tafl_env.kernels.state import PLY_LIMIT
 from tafl_env.rules.switches import choice
 
 MAX_VARIANTS = 1000
+_MOST = 1_000_000  # of any budget
 _MCTS = CONSTANTS["mcts"]
 
 WITHOUT_NETWORK = "classic"  # as a stage's search
@@ -30,12 +31,13 @@ class Stage:
     __pydantic_config__ = CHECKED
 
     search: str = ""  # "classic", or a name in the registry
-    budget: Annotated[int, Field(ge=1, le=1_000_000)] = 64  # nodes or simulations a move
+    budget: Annotated[int, Field(ge=1, le=_MOST)] = 64  # nodes or simulations a move
+    budget_per_worker: Annotated[int, Field(ge=0, le=_MOST)] = 0  # see `for_workers`
     breadth: Annotated[int, Field(ge=0)] = 0  # root moves that alpha-beta samples; 0 for all
     until: Annotated[int, Field(ge=0)] = 0
     defender_noise: Annotated[float, Field(ge=0, le=1000)] = 0.0
     cheap_share: Share = 0.0  # of MCTS's moves, which get `cheap_budget` simulations instead
-    cheap_budget: Annotated[int, Field(ge=2, le=1_000_000)] = 16
+    cheap_budget: Annotated[int, Field(ge=2, le=_MOST)] = 16
     teacher: str = ""  # a model that plays in place of the run's own network
     from_scratch: bool = False  # a run that starts from a model skips it
     fresh: bool = False  # the learner forgets the samples of earlier stages
@@ -66,6 +68,10 @@ class Stage:
         named += [("opponent", opponent) for opponent in self.opponents]
         found = {f"the {what} {name}" for what, name in named if name}
         return found | {"the classic search"} if self.search == WITHOUT_NETWORK else found
+
+    def for_workers(self, workers: int) -> "Stage":
+        """More workers than the learner keeps up with play better games, and not more."""
+        return replace(self, budget=max(self.budget, min(self.budget_per_worker * workers, _MOST)))
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "search", self.search.strip().lower())

@@ -78,6 +78,10 @@ def lay_over(config: str, *layers: Mapping[str, Any]) -> dict[str, Any]:
 def make_arm(name: str, config: str, layers: Sequence[Mapping[str, Any]], agent: str = "") -> Arm:
     # Ratings in a run would spend its minutes, and would choose which of its models is kept.
     settings = lay_over(config, *layers, {"rating": {"games": 0}})
+    # Nor may the machine decide how deep an arm's games are.
+    for number, stage in enumerate(make_recipe(read_recipe(config), settings).stages):
+        if stage.budget_per_worker:
+            settings = lay_over(config, settings, {f"stages.{number}.budget_per_worker": 0})
     recipe = make_recipe(read_recipe(config), settings)
     search = search_of(recipe.search)
     usual = f"{search.name}:{search.budget}={search.usual_budget}"
