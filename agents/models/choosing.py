@@ -33,12 +33,8 @@ def _specialists(folder: Path) -> list[Path]:
 
 
 def _general(size: int, folder: Path) -> list[Path]:
-    """The general model of the nearest board, and of two such the larger.
-
-    A board's frozen one serves until `folder` has a better one.
-    """
-    found = (path for place in (FROZEN, folder) for path in place.glob(f"{GENERAL}-*.safetensors"))
-    paths = {int(path.stem.rpartition("-")[2]): path for path in found}
+    """The general model of the nearest board, and of two such the larger."""
+    paths = {int(p.stem.rpartition("-")[2]): p for p in folder.glob(f"{GENERAL}-*.safetensors")}
     return [paths[n] for n in sorted(paths, key=lambda n: (abs(n - size), -n))[:1]]
 
 

@@ -125,6 +125,11 @@ def test_a_shipped_model_is_small_and_records_its_making(name):
     assert "/" not in model.provenance["recipe"]["network"]["start_from"]
 
 
+def test_no_shipped_model_needs_a_bonus_for_soldiers():
+    styles = [Model.load(path).style for path in SHIPPED.glob("*.safetensors")]
+    assert {(style.attacker_bonus, style.defender_bonus) for style in styles} == {(0, 0)}
+
+
 def test_the_model_files_keep_within_their_room():
     sizes = [
         path.stat().st_size

@@ -30,7 +30,6 @@ def test_a_variant_names_its_model(tafl, tmp_path, monkeypatch, general, change,
     if general:
         (tmp_path / "general-9.safetensors").touch()
     monkeypatch.setattr(choosing, "SHIPPED", tmp_path)
-    monkeypatch.setattr(choosing, "FROZEN", tmp_path)
     assert f"`trained` {words}" in tafl("variants", "brandubh", "--set", change).out
 
 
