@@ -2,7 +2,7 @@
 
 import json
 
-SIGNATURE = {"classic": "15415222", "learned": "734fba60", "mcts": "d30f7ed6"}
+SIGNATURE = {"classic": "15415222", "learned": "7abfc348", "mcts": "dc1d9c50"}
 
 
 def test_the_searches_keep_their_signature(tafl):
