@@ -6,6 +6,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agents.models import Model, checksum, find_model
+from agents.models.choosing import FROZEN
 from tafl_env import InputError, Rules, Side, read_records
 from training import play_match, train
 from training.runs.rating import is_best, stalled_sides
@@ -155,7 +156,7 @@ def test_a_folded_model_starts_a_run_that_cannot_fold(tmp_path, family):
 
 def test_a_learned_bonus_is_the_networks_own_worth_of_a_soldier(tmp_path):
     def trained(name, share):
-        network = {"start_from": "shipped", "width": 128}
+        network = {"start_from": str(FROZEN / "copenhagen.safetensors"), "width": 128}
         settings = {"network": network, "learner": {"learned_bonus": share}}
         run = smoke(tmp_path / name, "copenhagen", games=2, settings=UNRATED | settings)
         return Model.load(run.model)
