@@ -8,6 +8,7 @@ from tafl_env import Game, IllegalMoveError, InputError, Move, Rules
 
 _MOVES_TO_GO = 30
 _MOST_OF_CLOCK = 0.5
+_RESERVE = 0.2  # seconds: on a busy machine a search stops some hundredths late
 
 
 class AgentError(InputError):
@@ -29,9 +30,9 @@ class Candidate:
 
 
 def share_of_clock(remaining: float, increment: float, moves_to_go: int | None) -> float:
-    """The seconds for one move. It never takes more than half of what is left."""
+    """The seconds for one move. It never takes more than half of what is left, or the reserve."""
     even = remaining / min(moves_to_go or _MOVES_TO_GO, _MOVES_TO_GO) + increment
-    return max(min(even, _MOST_OF_CLOCK * remaining), 0.001)
+    return max(min(even, _MOST_OF_CLOCK * remaining, remaining - _RESERVE), 0.001)
 
 
 class Agent(ABC):

@@ -1,9 +1,9 @@
 """The alpha-beta agent, with the classic evaluation or a sparse network."""
 
 import copy
-import itertools
 import math
 from collections.abc import Collection, Mapping
+from time import monotonic
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +33,7 @@ _TABLE_BITS = range(12, 23)
 _NODES_PER_SECOND = 2_000_000  # only sizes the table
 _UNLIMITED = 2**62
 _SPELLS = (0.25, 0.45, 0.7, 1.2)  # of a move's usual share of the clock
+_LEAST_FOR_SPELLS = 0.02  # seconds: in less, starting and stopping would take most of them
 _MOST_OF_CLOCK = 0.25
 _SWING = 0.05  # of the value
 _RECORDS = ("_search", "_judge", "_table", "_helpers", "parts")
@@ -144,29 +145,24 @@ class AlphaBeta(Agent):
         self, game: Game, remaining: float, increment: float = 0.0, moves_to_go: int | None = None
     ) -> Move:
         """Think in spells: few while the best move and its value hold, and more otherwise."""
-        if not self._open_ended:
+        usual = share_of_clock(remaining, increment, moves_to_go)
+        if not self._open_ended or usual < _LEAST_FOR_SPELLS:
             return super().choose_on_clock(game, remaining, increment, moves_to_go)
+        most = min(self.seconds or math.inf, max(usual, remaining * _MOST_OF_CLOCK))
+        deadline = monotonic() + most
         self._check(game)
         self._stopped, position = False, engine.position_of(game)
         self._prepare(position)
-        usual = share_of_clock(remaining, increment, moves_to_go)
-        left = min(self.seconds or math.inf, max(usual, remaining * _MOST_OF_CLOCK))
-        forced = (
-            list_candidates(
-                self._search, position, engine.tables_of(self.rules), new_record(MOVE_LIST)
-            )
-            == 1
-        )
-        code, value = self._best_from(position, 0, min(usual * _SPELLS[0], left))
-        for before, spell in itertools.pairwise(_SPELLS):
-            left -= usual * before
+        tables, found = engine.tables_of(self.rules), new_record(MOVE_LIST)
+        forced = list_candidates(self._search, position, tables, found) == 1
+        code, value = self._best_from(position, 0, min(usual * _SPELLS[0], most))
+        for spell in _SPELLS[1:]:
+            left = deadline - monotonic()
             if forced or left <= 0 or self._stopped or abs(self._search["best_score"]) >= DECIDED:
                 break
-            last, (code, value) = (
-                (code, value),
-                self._best_from(position, 0, min(usual * spell, left)),
-            )
-            if code == last[0] and value > last[1] - _SWING:
+            last_code, last_value = code, value
+            code, value = self._best_from(position, 0, min(usual * spell, left))
+            if code == last_code and value > last_value - _SWING:
                 break
         return decode_move(code)
 
