@@ -34,7 +34,7 @@ _NODES_PER_SECOND = 2_000_000  # only sizes the table
 _UNLIMITED = 2**62
 _SPELLS = (0.25, 0.45, 0.7, 1.2)  # of a move's usual share of the clock
 _LEAST_FOR_SPELLS = 0.02  # seconds: in less, starting and stopping would take most of them
-_MOST_OF_CLOCK = 0.25
+_FEWEST_TO_GO = 4  # a move in doubt may spend as if only so many were left
 _SWING = 0.05  # of the value
 _RECORDS = ("_search", "_judge", "_table", "_helpers", "parts")
 _MEMORIES = ("move_history", "target_history", "counters")
@@ -148,7 +148,8 @@ class AlphaBeta(Agent):
         usual = share_of_clock(remaining, increment, moves_to_go)
         if not self._open_ended or usual < _LEAST_FOR_SPELLS:
             return super().choose_on_clock(game, remaining, increment, moves_to_go)
-        most = min(self.seconds or math.inf, max(usual, remaining * _MOST_OF_CLOCK))
+        most = max(usual, share_of_clock(remaining, 0, _FEWEST_TO_GO))
+        most = min(self.seconds or math.inf, most)
         deadline = monotonic() + most
         self._check(game)
         self._stopped, position = False, engine.position_of(game)

@@ -66,3 +66,9 @@ def test_late_spells_count_against_the_time_for_a_move(pretend):
 def test_the_last_fifth_of_a_second_is_kept():
     assert share_of_clock(0.3, 5, None) == pytest.approx(0.1)
     assert share_of_clock(0.2, 5, None) == share_of_clock(0, 0, 1) == 0.001
+
+
+def test_a_move_in_doubt_leaves_the_reserve_alone(pretend):
+    agent, game, spent = pretend(falling())
+    agent.choose_on_clock(game, 0.23, 0.05)
+    assert sum(spent) <= 0.03 + LATE
